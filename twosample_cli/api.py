@@ -1,0 +1,76 @@
+"""The one path from inputs and options to a result, for the command and the functions alike."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import numpy as np
+
+from twosample_cli.core.permutation import Decision
+from twosample_cli.data.load import load_samples, load_series
+from twosample_cli.methods.base import Finding, Method, assemble
+from twosample_cli.options import Grouping, Options, Reading, Selection
+from twosample_cli.result import Result
+
+Group = TypeVar("Group", bound=Options)
+
+
+def option_groups(method: Method) -> tuple[type[Options], ...]:
+    grouping = () if method.takes_series else (Grouping,)
+    return (*grouping, method.settings, Selection, Reading)
+
+
+def pick(group: type[Group], values: Mapping[str, Any]) -> Group:
+    return group(**{f.name: values[f.name] for f in fields(group) if f.name in values})
+
+
+def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Result:
+    settings = pick(method.settings, values)
+    reading, selection = pick(Reading, values), pick(Selection, values)
+    # Separate streams, so that how the rows were stored does not reach the test's choices.
+    reading_rng, rng = np.random.default_rng(settings.seed).spawn(2)
+    if method.takes_series:
+        series = load_series(sources[0], reading, selection, values.get("time"))
+        finding = method.run(series, settings, rng)
+        return assemble(method.name, series, (len(series.values),), settings, finding)
+    grouping = pick(Grouping, values)
+    samples = load_samples(sources, reading, selection, grouping, method.holding, reading_rng)
+    if samples.encoding.columns:
+        finding = method.run(samples, settings, rng)
+    else:
+        finding = Finding(Decision(0.0, 0.0, 1.0), {}, calibration="none")
+    return assemble(method.name, samples, (len(samples.x), len(samples.y)), settings, finding)
+
+
+def as_function(method: Method) -> Callable[..., Result]:
+    """The method as a function whose keywords are the command's options."""
+    positional = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    inputs = (
+        [inspect.Parameter("series", positional)]
+        if method.takes_series
+        else [inspect.Parameter("x", positional), inspect.Parameter("y", positional, default=None)]
+    )
+    options = [entry for group in option_groups(method) for entry in fields(group)]
+    keywords = [
+        inspect.Parameter(f.name, inspect.Parameter.KEYWORD_ONLY, default=f.default)
+        for f in options
+    ]
+    signature = inspect.Signature(inputs + keywords)
+
+    def function(*args: Any, **kwargs: Any) -> Result:
+        values = signature.bind(*args, **kwargs).arguments
+        sources = [values[p.name] for p in inputs if values.get(p.name) is not None]
+        return run(method, sources, values)
+
+    function.__name__ = function.__qualname__ = method.name.replace("-", "_")
+    function.__module__ = "twosample_cli"
+    function.__doc__ = "\n".join(
+        [
+            inspect.getdoc(method.run) or "",
+            "",
+            *(f"{f.name}: {f.metadata['help']}" for f in options),
+        ]
+    )
+    function.__dict__["__signature__"] = signature
+    return function

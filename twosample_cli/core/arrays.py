@@ -1,0 +1,13 @@
+"""The array type, and cutting work into blocks that stay in cache."""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def blocks(rows: int, width: int, cells: int = 2**20) -> list[slice]:
+    """Slices that cover `rows` rows, each with about `cells` cells when a row has `width`."""
+    step = max(1, cells // max(width, 1))
+    return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]

@@ -1,0 +1,128 @@
+"""Options shared by every test. Each is written once, for the command and the function."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, get_args, get_origin
+
+from twosample_cli.errors import InputError
+
+MAX_PERMUTATIONS = 1_000_000
+
+
+def option(default: Any, help: str, *, short: str = "", metavar: str | None = None) -> Any:
+    """A dataclass field that is also a command-line option, named after the field."""
+    return field(default=default, metadata={"help": help, "short": short, "metavar": metavar})
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """A group of options. Subclasses add their own rules in `__post_init__`."""
+
+    def __post_init__(self) -> None:
+        for entry in fields(self):
+            if get_origin(entry.type) is Literal:
+                choices = get_args(entry.type)
+                rule = "one of " + ", ".join(choices)
+                self.require(entry.name, getattr(self, entry.name) in choices, rule)
+
+    def require(self, name: str, holds: bool, rule: str) -> None:
+        if not holds:
+            raise InputError(f"{flag(name)} must be {rule}, not {getattr(self, name)!r}.")
+
+    def require_positive(self, *names: str) -> None:
+        for name in names:
+            value = getattr(self, name)
+            self.require(name, value is None or 0 < value < math.inf, "a positive number")
+
+    def require_fraction(self, name: str) -> None:
+        self.require(name, 0 < getattr(self, name) < 1, "between 0 and 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading(Options):
+    """How to read text files. Whatever is left unset is found from the file."""
+
+    delimiter: str | None = option(None, "Field separator, such as ';' or 'tab'.", metavar="CHAR")
+    decimal: str | None = option(None, "Decimal mark: '.' or ','.", metavar="CHAR")
+    header: bool | None = option(None, "Whether the first row holds the column names.")
+    skip_rows: int | None = option(None, "Lines to skip above the table.", metavar="N")
+    encoding: str = option("utf-8", "Text encoding, such as cp1252 or utf-16.", metavar="NAME")
+    na_values: Sequence[str] = option((), "More values that mean missing.", metavar="TEXT")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection(Options):
+    """Which columns are tested, and how they become numbers."""
+
+    columns: Sequence[str] = option(
+        (), "Test only these columns (repeat, or list with commas).", short="-c", metavar="NAME"
+    )
+    exclude: Sequence[str] = option((), "Leave these columns out.", short="-x", metavar="NAME")
+    scale: Literal["robust", "standard", "none"] = option(
+        "robust", "How columns are brought to a common scale."
+    )
+    missing: Literal["include", "drop", "error"] = option(
+        "include", "Count missing cells as part of the data, drop their rows, or stop."
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Grouping(Options):
+    """Two samples from one table."""
+
+    by: str | None = option(None, "Split one file in two by this column.", metavar="COLUMN")
+    group: Sequence[str] = option(
+        (), "With --by: a value to compare; give it twice.", metavar="VALUE"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Options):
+    """What every test takes. A test's own settings extend this class."""
+
+    alpha: float = option(0.05, "Chance of a false alarm that you accept.", metavar="P")
+    seed: int = option(0, "Seed for every random choice.", metavar="N")
+    permutations: int | None = option(
+        None, "Permutations behind the p-value; 999 or more by default.", metavar="N"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_fraction("alpha")
+        self.require("seed", self.seed >= 0, "0 or more")
+        if self.permutations is not None:
+            self.require(
+                "permutations",
+                0 < self.permutations <= MAX_PERMUTATIONS,
+                f"between 1 and {MAX_PERMUTATIONS:,}",
+            )
+            self.permutation_count()
+
+    def permutation_count(self) -> int:
+        """As given, or enough that about 20 permutations lie beyond the threshold."""
+        count = (
+            self.permutations or math.ceil(min(max(1000, 20 / self.alpha), MAX_PERMUTATIONS)) - 1
+        )
+        if 1 / (count + 1) > self.alpha:
+            needed = 1 / self.alpha - 1
+            remedy = (
+                f"Use --permutations {math.ceil(needed)} or more, or raise --alpha."
+                if needed <= MAX_PERMUTATIONS
+                else f"The limit is {MAX_PERMUTATIONS:,} permutations: raise --alpha."
+            )
+            raise InputError(
+                f"{count:,} permutations can never reject at alpha {self.alpha:g}. {remedy}"
+            )
+        return count
+
+
+@dataclass(frozen=True, kw_only=True)
+class SizedSettings(Settings):
+    """Settings of a test that has a linear-time form for large samples."""
+
+    exact: bool = option(False, "Keep the exact form on large files, or refuse.")

@@ -1,0 +1,27 @@
+"""What a test returns: frozen records, their JSON form, and the data behind the pictures."""
+
+from twosample_cli.result.records import (
+    Calibration,
+    ChangePoint,
+    ColumnChange,
+    Direction,
+    Effect,
+    IgnoredColumn,
+    Location,
+    Note,
+    Result,
+    SampleSize,
+)
+
+__all__ = [
+    "Calibration",
+    "ChangePoint",
+    "ColumnChange",
+    "Direction",
+    "Effect",
+    "IgnoredColumn",
+    "Location",
+    "Note",
+    "Result",
+    "SampleSize",
+]

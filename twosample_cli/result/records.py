@@ -1,0 +1,115 @@
+"""Frozen results. Field names are the JSON keys; schema.json describes them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twosample_cli.result.pictures import Picture
+
+SCHEMA_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Calibration:
+    kind: str
+    permutations: int | None = None
+
+
+@dataclass(frozen=True)
+class SampleSize:
+    name: str
+    rows: int
+    rows_used: int
+
+
+@dataclass(frozen=True)
+class IgnoredColumn:
+    name: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Note:
+    code: str
+    message: str
+
+
+@dataclass(frozen=True)
+class Location:
+    """A point in the file's units (None is a missing cell), or a frequency per unit."""
+
+    values: Mapping[str, float | str | None]
+    denser_in: str
+    score: float
+    key_columns: tuple[str, ...] = ()  # the columns that matter most here, first to last
+
+
+@dataclass(frozen=True)
+class Direction:
+    loadings: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class Effect:
+    auc: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class ColumnChange:
+    name: str
+    p_adjusted: float
+    change: str
+
+
+@dataclass(frozen=True)
+class ChangePoint:
+    index: int
+    time: str | float | None
+    statistic: float
+    p_value: float
+    columns: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    method: str
+    statistic: float
+    threshold: float
+    p_value: float
+    alpha: float
+    reject: bool
+    calibration: Calibration
+    samples: tuple[SampleSize, ...]
+    columns: tuple[str, ...]
+    ignored_columns: tuple[IgnoredColumn, ...]
+    locations: tuple[Location, ...] = ()
+    directions: tuple[Direction, ...] | None = None
+    effect: Effect | None = None
+    by_column: tuple[ColumnChange, ...] | None = None
+    change_points: tuple[ChangePoint, ...] | None = None
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    seed: int
+    notes: tuple[Note, ...] = ()
+    # For drawing only: not compared, and not in the JSON.
+    null: NDArray[Any] | None = field(default=None, compare=False, repr=False)
+    pictures: tuple[Picture, ...] = field(default=(), compare=False, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form. Parts that belong to other tests are left out."""
+        parts = {key: value for key, value in _plain(self).items() if value is not None}
+        return {"schema_version": SCHEMA_VERSION, **parts}
+
+
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {f.name: _plain(getattr(value, f.name)) for f in fields(value) if f.compare}
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, tuple | list):
+        return [_plain(item) for item in value]
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
