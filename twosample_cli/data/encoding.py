@@ -1,17 +1,45 @@
 """One map from the columns of both samples to scaled numbers, and back to the file's units."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.scaling import Scaling, fit_scaling
+
+# Caps that keep a rare level, or a rare missing cell, about 4 units from the other rows.
+HEAVIEST_LEVEL = 3.0
+HEAVIEST_INDICATOR = 4.0
+BLOCK_CELLS = 1 << 16
+DATE_RANGE = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999, in seconds
+
 
 @dataclass(frozen=True)
 class Column:
+    """Its features are the number, or one for each level; then, if needed, one for missing."""
+
     name: str
     features: slice  # its place in an encoded row
     levels: tuple[str, ...] = ()  # empty for numbers
+    has_missing: bool = False
+    dated: bool = False  # the numbers are seconds since 1970
+    weight: float = 1.0  # the height of its level and missing features
+
+    @property
+    def feature_names(self) -> list[str]:
+        names = [f"{self.name}={level}" for level in self.levels] or [self.name]
+        return names + [f"{self.name} (missing)"] * self.has_missing
+
+    def show(self, value: float) -> float | str | None:
+        if np.isnan(value):
+            return None
+        if self.dated:
+            moment = np.datetime64(round(np.clip(value, *DATE_RANGE)), "s")
+            return str(moment).removesuffix("T00:00:00")
+        return self.levels[int(value)] if self.levels else float(value)
 
 
 @dataclass(frozen=True)
@@ -19,21 +47,112 @@ class Encoding:
     """Raw rows have one float a column: the file's number, or an index into `levels`, or NaN."""
 
     columns: tuple[Column, ...]
-    centres: NDArray[Any]
-    scales: NDArray[Any]  # for each feature, the file's units in one encoded unit
+    scaling: Scaling  # of the columns without levels
+
+    @property
+    def width(self) -> int:
+        return self.columns[-1].features.stop if self.columns else 0
 
     @property
     def feature_names(self) -> tuple[str, ...]:
         """Such as "age", "age (missing)" and "colour=red"."""
-        return tuple(column.name for column in self.columns)
+        return tuple(name for column in self.columns for name in column.feature_names)
+
+    @cached_property
+    def scales(self) -> NDArray[Any]:
+        """For each feature, the file's units in one encoded unit, near the centre."""
+        scales = np.ones(self.width)
+        for _, column in self._flagged:
+            scales[column.features] = 1 / column.weight
+        scales[self._numeric[1]] = self.scaling.units / self.scaling.gains
+        return scales
+
+    @cached_property
+    def _numeric(self) -> tuple[list[int], list[int]]:
+        """Where the numbers are in a raw row, and in an encoded row."""
+        places = [index for index, column in enumerate(self.columns) if not column.levels]
+        return places, [self.columns[index].features.start for index in places]
+
+    @cached_property
+    def _flagged(self) -> list[tuple[int, Column]]:
+        return [(i, c) for i, c in enumerate(self.columns) if c.levels or c.has_missing]
+
+    @property
+    def block_rows(self) -> int:
+        """Rows that fit the processor's cache."""
+        return max(256, BLOCK_CELLS // max(1, self.width))
 
     def encode(self, raw: NDArray[Any]) -> NDArray[Any]:
-        return (raw - self.centres) / self.scales
+        rows = np.empty((len(raw), self.width))
+        for start in range(0, len(raw), self.block_rows):
+            block = slice(start, start + self.block_rows)
+            rows[block] = self.encode_block(raw[block])
+        return rows
+
+    def encode_block(self, raw: NDArray[Any]) -> NDArray[Any]:
+        """As `encode`, in any memory order, and in float32 where that holds the same values."""
+        if not self._flagged:
+            return self.scaling.apply(raw)
+        places, features = self._numeric
+        numbers = self.scaling.apply(raw[:, places])
+        rows = np.zeros((len(raw), self.width), numbers.dtype, order="F")
+        rows[:, features] = numbers
+        for index, column in self._flagged:
+            values, start = raw[:, index], column.features.start
+            known = np.flatnonzero(values < len(column.levels)) if column.levels else ()
+            if len(known):
+                rows[known, start + values[known].astype(int)] = column.weight
+            if column.has_missing:
+                rows[np.isnan(values), column.features.stop - 1] = column.weight
+        return rows
 
     def decode(self, rows: NDArray[Any]) -> NDArray[Any]:
         """The raw rows nearest to any points of the encoded space."""
-        return np.asarray(rows * self.scales + self.centres)
+        rows = np.asarray(rows, float)
+        places, features = self._numeric
+        raw = np.empty((*rows.shape[:-1], len(self.columns)))
+        raw[..., places] = self.scaling.invert(rows[..., features])
+        for index, column in self._flagged:
+            own = rows[..., column.features]
+            if column.levels:
+                level = own.argmax(axis=-1)
+                raw[..., index] = np.where(level < len(column.levels), level, np.nan)
+            else:
+                raw[..., index] = np.where(own[..., 1] > column.weight / 2, np.nan, raw[..., index])
+        return raw
 
     def cells(self, raw_row: NDArray[Any]) -> dict[str, float | str | None]:
         """A raw row by column name, with levels by name and None for missing."""
-        return {c.name: float(v) for c, v in zip(self.columns, raw_row, strict=True)}
+        return {c.name: c.show(v) for c, v in zip(self.columns, raw_row, strict=True)}
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column to be tested, before it has a place in the encoding."""
+
+    name: str
+    levels: tuple[str, ...] = ()
+    dated: bool = False
+
+
+def fit_encoding(fields: Sequence[Field], pooled: NDArray[Any], scale: str) -> Encoding:
+    """The encoding of the pooled raw rows. It depends on neither their order nor their sample."""
+    missing = np.isnan(pooled).sum(axis=0) / max(1, len(pooled))
+    columns, start = [], 0
+    for index, (field, share) in enumerate(zip(fields, missing.tolist(), strict=True)):
+        stop = start + max(1, len(field.levels)) + (share > 0)
+        weight = 1.0 if scale == "none" else _weight(field, pooled[:, index], share)
+        place = slice(start, stop)
+        columns.append(Column(field.name, place, field.levels, share > 0, field.dated, weight))
+        start = stop
+    numeric = [index for index, field in enumerate(fields) if not field.levels]
+    numbers = pooled if len(numeric) == len(fields) else pooled[:, numeric]
+    return Encoding(tuple(columns), fit_scaling(numbers, scale))
+
+
+def _weight(field: Field, values: NDArray[Any], missing: float) -> float:
+    """The height at which the level features, or the missing one, have a variance of 1 in all."""
+    if field.levels:
+        shares = np.bincount(values[~np.isnan(values)].astype(int)) / len(values)
+        return max(1 - float(shares @ shares) - missing**2, HEAVIEST_LEVEL**-2) ** -0.5
+    return max(missing * (1 - missing), HEAVIEST_INDICATOR**-2) ** -0.5

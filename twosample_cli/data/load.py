@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from twosample_cli.data.encoding import Column, Encoding
+from twosample_cli.data.encoding import Encoding, Field, fit_encoding
 from twosample_cli.data.samples import Samples, Series
 from twosample_cli.options import Grouping, Reading, Selection
 
@@ -20,14 +20,8 @@ class Holding:
 
 
 def _fit(pooled: Any, selection: Selection) -> Encoding:
-    d = pooled.shape[1]
-    columns = tuple(Column(f"x{i}", slice(i, i + 1)) for i in range(d))
-    if selection.scale == "none":
-        return Encoding(columns, np.zeros(d), np.ones(d))
-    low, centre, high = np.quantile(pooled, [0.25, 0.5, 0.75], axis=0)
-    return Encoding(
-        columns, centre, np.where(high > low, (high - low) / 1.349, pooled.std(axis=0) + 1e-9)
-    )
+    fields = [Field(f"x{i}") for i in range(pooled.shape[1])]
+    return fit_encoding(fields, pooled, selection.scale)
 
 
 def load_samples(
