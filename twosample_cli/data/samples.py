@@ -13,6 +13,19 @@ from twosample_cli.result import IgnoredColumn, Note
 # (0 or 1 for the sample, a block of encoded rows).
 Part = Callable[[], Iterator[tuple[int, NDArray[Any]]]]
 
+FEWEST_HELD = 1_000
+
+
+@dataclass(frozen=True)
+class Holding:
+    """How much of each sample is held in memory; beyond it a random subsample is."""
+
+    rows: int = 2_000_000
+    cells: int = 20_000_000
+
+    def capacity(self, width: int) -> int:
+        return min(self.rows, max(FEWEST_HELD, self.cells // max(1, width)))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Dataset:

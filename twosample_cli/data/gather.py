@@ -1,0 +1,101 @@
+"""One pass over a table that counts everything and holds a random subsample of bounded size."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twosample_cli.data.table import Batch, Table, batch_rows, join
+from twosample_cli.data.tally import Tally
+from twosample_cli.errors import InputError
+from twosample_cli.progress import track
+
+EVERY_ROW = np.uint64(2**64 - 1)
+
+
+def row_keys(rows: NDArray[Any], salt: np.uint64) -> NDArray[Any]:
+    """A distinct random key for each row number (SplitMix64); the lowest keys are held.
+
+    A key depends on neither batches nor workers, and tells a later pass if its row was held.
+    """
+    keys = rows.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + salt
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        keys ^= keys >> np.uint64(shift)
+        keys *= np.uint64(factor)
+    return keys ^ (keys >> np.uint64(31))
+
+
+class Sample:
+    """The rows of one sample as they go by."""
+
+    def __init__(self, name: str, table: Table, width: int, capacity: int, salt: np.uint64) -> None:
+        self.name, self.table, self.capacity, self.salt = name, table, capacity, salt
+        self.tally = Tally(width)
+        self.last_key = EVERY_ROW  # rows with keys up to this one are held
+        self.batches: list[Batch] = []
+        self._waiting = 0
+
+    def add(self, batch: Batch) -> None:
+        self.tally.add(batch)
+        if self.last_key < EVERY_ROW:
+            batch = batch.take(np.flatnonzero(row_keys(batch.rows, self.salt) <= self.last_key))
+        self.batches.append(batch)
+        self._waiting += len(batch)
+        if self._waiting > 1.5 * self.capacity:
+            self.trim(self.capacity)
+
+    def trim(self, capacity: int) -> None:
+        if self._waiting > capacity:
+            held = join(self.batches)
+            self.batches.clear()
+            self.batches = [held.take(self.thin(held.rows, capacity))]
+            self._waiting = capacity
+
+    def thin(self, rows: NDArray[Any], capacity: int) -> NDArray[Any]:
+        """Let go of all but `capacity` of the held `rows`, and tell where those are."""
+        keys = row_keys(rows, self.salt)
+        self.last_key = np.partition(keys, capacity - 1)[capacity - 1]
+        return np.flatnonzero(keys <= self.last_key)
+
+
+class Scan:
+    """The batches of a table, with a count of the empty rows among them."""
+
+    def __init__(self, table: Table, columns: Sequence[int]) -> None:
+        self.table, self.columns = table, columns
+        self.empty_rows = 0
+
+    def __iter__(self) -> Iterator[Batch]:
+        table, rows = self.table, 0
+        batches = (batch for piece in table.pieces for batch in piece(self.columns))
+        expected = table.rows and max(
+            len(table.pieces), table.rows // batch_rows(len(self.columns))
+        )
+        for batch in track(batches, f"Reading {table.name}", expected):
+            self.empty_rows += batch.empty_rows
+            rows += len(batch)
+            if len(batch):
+                yield batch
+        if not rows:
+            header = "" if table.positional else ", only a header"
+            raise InputError(f"{table.name} has no rows of data{header}.")
+
+
+class Pool:
+    """The held rows of all samples, one sample after the other."""
+
+    def __init__(self, samples: Sequence[Sample]) -> None:
+        self.samples = samples
+        for sample in samples:
+            sample.trim(sample.capacity)
+        ends = np.cumsum([sum(map(len, sample.batches)) for sample in samples]).tolist()
+        self.spans = [slice(*span) for span in zip([0, *ends], ends, strict=False)]
+        self.batch = join([batch for sample in samples for batch in sample.batches])
+        for sample in samples:
+            sample.batches.clear()
+        tallies = [sample.tally for sample in samples]
+        self.rows = sum(tally.rows for tally in tallies)
+        self.missing = np.sum([tally.missing for tally in tallies], axis=0)
+        self.words = np.sum([tally.words for tally in tallies], axis=0)
+        self.numbers = self.rows - self.missing - self.words

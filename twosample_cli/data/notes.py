@@ -1,0 +1,124 @@
+"""What the user should know about the cells that were tested."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from twosample_cli.data.coding import MAX_LEVELS, OTHER
+from twosample_cli.data.columns import CONSTANT, Tested
+from twosample_cli.data.encoding import Encoding
+from twosample_cli.data.gather import Pool, Scan, row_keys
+from twosample_cli.data.scaling import fit_scaling
+from twosample_cli.data.table import counted, listing, quote
+from twosample_cli.result import Note
+
+EXTREME = 1_000  # robust standard deviations
+MOST_ITEMS = 5
+FEWEST_COPIES = 5
+
+
+def _summary(code: str, lead: str, items: Sequence[str]) -> Iterator[Note]:
+    if items:
+        more = f"; and {len(items) - MOST_ITEMS:,} more" if len(items) > MOST_ITEMS else ""
+        yield Note(code, f"{lead}: {'; '.join(items[:MOST_ITEMS])}{more}.")
+
+
+def reading_notes(scans: Sequence[Scan]) -> Iterator[Note]:
+    for scan in scans:
+        yield from scan.table.notes
+        if scan.empty_rows:
+            rows = counted(scan.empty_rows, "empty row")
+            yield Note("empty-rows", f"{scan.table.name}: skipped {rows}.")
+
+
+def cell_notes(pool: Pool, tested: Tested, encoding: Encoding) -> Iterator[Note]:
+    constant = [column.name for column in tested.ignored if column.reason == CONSTANT]
+    if constant:
+        yield Note("constant-columns", f"Left out, as the same in every row: {listing(constant)}.")
+    coded = [coder for coder in tested.coders if coder.field.levels]
+    mixed = [quote(coder.field.name) for coder in coded if pool.numbers[coder.place]]
+    yield from _summary("mixed-types", "Numbers and words together, read as categories", mixed)
+    pooled = [quote(c.field.name) for c in coded if c.field.levels[-1] == OTHER]
+    lead = f"All but the {MAX_LEVELS - 1} commonest levels count as one, {OTHER}, in"
+    yield from _summary("rare-levels", lead, pooled)
+    infinite = [
+        f"{sample.tally.infinite[c.place]:,} in {quote(c.field.name)} of {sample.name}, from row "
+        f"{sample.tally.first_infinite[c.place] + 1:,}"
+        for sample in pool.samples
+        for c in tested.coders
+        if c.place in sample.tally.first_infinite and not c.field.levels
+    ]
+    yield from _summary("infinite-values", "Infinite values rank as the most extreme", infinite)
+    extreme = list(_extreme_cells(pool, tested, encoding))
+    yield from _summary("extreme-values", "Far from the other values", extreme)
+
+
+def _extreme_cells(pool: Pool, tested: Tested, encoding: Encoding) -> Iterator[str]:
+    numeric = [index for index, coder in enumerate(tested.coders) if not coder.field.levels]
+    coders = [tested.coders[index] for index in numeric]
+    scaling = encoding.scaling
+    if scaling.kind != "robust":
+        scaling = fit_scaling(tested.raw[:: len(tested.raw) // 5_000 + 1, numeric], "robust")
+    for sample in pool.samples:
+        extremes = sample.tally.extremes[:, [coder.place for coder in coders]]
+        with np.errstate(over="ignore"):
+            far = np.abs(extremes - scaling.centres) / scaling.units > EXTREME
+        for end, index in np.argwhere(far & np.isfinite(extremes)).tolist():
+            row = sample.tally.extreme_rows[end, coders[index].place] + 1
+            name = quote(coders[index].field.name)
+            yield f"{extremes[end, index]:g} in {name}, row {row:,} of {sample.name}"
+
+
+def missing_note(pool: Pool, tested: Tested) -> Iterator[Note]:
+    first, second = pool.samples
+    gappy = [coder for coder in tested.coders if pool.missing[coder.place]]
+    items = [
+        f"{quote(c.field.name)} {first.tally.missing[c.place]:,} in {first.name} and "
+        f"{second.tally.missing[c.place]:,} in {second.name}"
+        for c in sorted(gappy, key=lambda coder: -pool.missing[coder.place])
+    ]
+    yield from _summary("missing-values", "Missing cells count as part of the data", items)
+
+
+def new_levels(
+    encoding: Encoding, raw: Sequence[NDArray[Any]], names: Sequence[str]
+) -> Iterator[Note]:
+    for index, column in enumerate(encoding.columns):
+        if not column.levels:
+            continue
+        codes = (rows[:, index][~np.isnan(rows[:, index])].astype(int) for rows in raw)
+        seen = [np.bincount(own, minlength=len(column.levels)) > 0 for own in codes]
+        items = [
+            f"{listing([column.levels[i] for i in np.flatnonzero(own & ~other)])} only in {name}"
+            for name, own, other in zip(names, seen, seen[::-1], strict=True)
+            if (own & ~other).any()
+        ]
+        yield from _summary("new-levels", f"Levels of {quote(column.name)}", items)
+
+
+def copied_rows(raw: Sequence[NDArray[Any]]) -> Iterator[Note]:
+    """Rows in both samples, where repeats within the samples show that chance is not the cause."""
+    factors = row_keys(np.arange(raw[0].shape[1]), np.uint64(1)) | np.uint64(1)
+    first, second = (np.sort(_row_hashes(rows, factors)) for rows in raw)
+    if not len(first) or not len(second):
+        return
+    shared = int((second[np.searchsorted(second, first) % len(second)] == first).sum())
+    repeated = max(2 * np.count_nonzero(own[1:] == own[:-1]) / len(own) for own in (first, second))
+    by_chance = repeated * max(len(first), len(second))
+    if shared >= max(FEWEST_COPIES, 0.01 * min(len(first), len(second))) + 3 * by_chance:
+        yield Note(
+            "copied-rows",
+            f"The samples share {shared:,} identical rows. The test assumes independent samples, "
+            "and copies make them look more alike than they are.",
+        )
+
+
+def _row_hashes(rows: NDArray[Any], factors: NDArray[Any]) -> NDArray[Any]:
+    hashes = np.zeros(len(rows), np.uint64)
+    step = max(1, (1 << 18) // max(1, len(factors)))
+    for start in range(0, len(rows), step):
+        bits = (rows[start : start + step] + 0.0).view(np.uint64)
+        hashes[start : start + step] = ((bits ^ (bits >> np.uint64(32))) * factors).sum(axis=1)
+    return hashes
