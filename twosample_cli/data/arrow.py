@@ -75,7 +75,6 @@ def describe(
     name: str, schema: Any, read: Callable[[str], Iterator[Any]], numerals: Numerals
 ) -> tuple[ArrowColumns, dict[str, Any]]:
     """The columns, and the fields of `Table` that describe them. `read` yields a field's arrays."""
-    indices = (schema.pandas_metadata or {}).get("index_columns", ())
     slots: list[Slot] = []
     names, dated, unusable = [], set(), {}
     for field, title in zip(schema, tidy_names(schema.names), strict=True):
@@ -84,7 +83,7 @@ def describe(
         require_width(name, len(slots) + max(1, items))
         if types.is_timestamp(kind) or types.is_date(kind):
             dated.add(len(slots))
-        elif field.name in indices and field.name.startswith("__index_level_"):
+        elif field.name.startswith("__index_level_"):
             unusable[len(slots)] = "saved index"
         elif not (items or _is_number(kind) or _is_text(kind)):
             unusable[len(slots)] = f"type {str(kind).partition('<')[0]}"

@@ -1,12 +1,11 @@
-"""CSV and its relatives. Arrow parses the file, and slower readers take over where it stops."""
+"""CSV and its relatives, as a table."""
 
 import codecs
-import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import chain, islice
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -14,180 +13,73 @@ import pyarrow as pa
 import pyarrow.csv
 
 from twosample_cli.data.arrow import read_column
-from twosample_cli.data.dialect import find_decimal, find_delimiter, given_delimiter, split
+from twosample_cli.data.dialect import (
+    NO_DELIMITER,
+    find_decimal,
+    find_delimiter,
+    given_delimiter,
+)
 from twosample_cli.data.files import File
-from twosample_cli.data.layout import Layout, find_layout, ragged
-from twosample_cli.data.numerals import Numerals, as_texts
-from twosample_cli.data.table import Batch, Table, batch_rows, counted, default_names
-from twosample_cli.data.words import from_texts, is_valid, take
+from twosample_cli.data.layout import Layout, find_layout
+from twosample_cli.data.lines import open_lines, read_head
+from twosample_cli.data.numerals import Numerals, as_texts, is_number
+from twosample_cli.data.records import Records, empty_rows
+from twosample_cli.data.table import Batch, Table, counted
+from twosample_cli.data.words import matches
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
 from twosample_cli.result import Note
 
-MAX_LINE = 1 << 20  # characters
-BLOCK_BYTES = 1 << 21
-WHOLE_FILE_BYTES = 1 << 25  # smaller files are parsed at once, on every core
-HEAD_LINES, HEAD_CHARACTERS = 200, 1 << 16
-
-
-@contextmanager
-def _lines(file: File, encoding: str, skip: int) -> Iterator[Iterator[str]]:
-    csv.field_size_limit(max(MAX_LINE, csv.field_size_limit()))
-
-    def checked(text: io.TextIOWrapper) -> Iterator[str]:
-        line = text.readline(MAX_LINE + 1).removeprefix("\ufeff")
-        while line:
-            if "\0" in line:
-                raise UnicodeError
-            if len(line) > MAX_LINE:
-                raise InputError(
-                    f"{file.name} has a line past the limit of {MAX_LINE:,} characters."
-                )
-            yield line
-            line = text.readline(MAX_LINE + 1)
-
-    try:
-        with io.TextIOWrapper(file.open(), encoding, newline="") as text:
-            yield islice(checked(text), skip, None)
-    except UnicodeError:
-        raise InputError(
-            f"{file.name} is not {encoding} text. Give its encoding, "
-            "such as --encoding cp1252 or --encoding utf-16."
-        ) from None
-    except csv.Error as error:
-        raise InputError(f"{file.name} has a misplaced or unclosed quote: {error}.") from None
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(f"{file.name} cannot be read; it may be cut off: {error}") from None
+TOTAL = "(?i)^ *(grand )?(totals?|sum):? *$"
 
 
 @dataclass(frozen=True)
 class TextRows:
-    file: File
-    encoding: str
-    delimiter: str
-    numerals: Numerals
-    data_line: int
-    numeric: tuple[bool, ...]  # the columns that hold plain numbers at the head of the file
-    irregular: bool  # whether the head holds what Arrow would misread
+    records: Records
 
     def __call__(self, columns: Sequence[int]) -> Iterator[Batch]:
         row = given = 0
-        for record in self._records():
-            empty = _empty_rows(record)
-            batch = self._batch(record, columns, row)
-            row += len(record)
-            if len(self.numeric) > 1:
-                kept = batch.take(np.flatnonzero(~empty)) if empty.any() else batch
-                yield Batch(kept.rows, kept.numbers, kept.words, int(empty.sum()))
-            elif not empty.all():
+        for record, following in pairwise(chain(self.records, [None])):
+            empty = empty_rows(record)
+            batch, filled = self._batch(record, columns, row), np.flatnonzero(~empty)
+            row += len(batch)
+            if len(self.records.numeric) > 1:
+                total = following is None and len(filled) > 0 and _is_total(record, filled[-1])
+                kept = filled[: len(filled) - total]
+                batch = batch.take(kept) if len(kept) < len(batch) else batch
+                yield replace(batch, skipped={"empty": int(empty.sum()), "total": int(total)})
+            elif len(filled):
                 # In a file of one column a blank line is a missing cell, unless no row follows.
                 gap = np.arange(given, batch.rows[0])
                 yield Batch(gap, np.full((len(gap), len(columns)), np.nan))
-                batch = batch.take(np.arange(np.flatnonzero(~empty)[-1] + 1))
-                given = batch.rows[-1] + 1
-                yield batch
+                given = batch.rows[filled[-1]] + 1
+                yield batch.take(np.arange(filled[-1] + 1))
 
     def _batch(self, record: Any, columns: Sequence[int], row: int) -> Batch:
+        numerals = self.records.numerals
         numbers, words = np.empty((len(record), len(columns)), order="F"), {}
         for place, column in enumerate(columns):
-            numbers[:, place], text = read_column(record.column(column), self.numerals)
+            numbers[:, place], text = read_column(record.column(column), numerals)
             if text is not None:
                 words[place] = text
-        return Batch(np.arange(row, row + len(record)), self.numerals.blank_out(numbers), words)
-
-    def _records(self) -> Iterator[Any]:
-        """Every row once, all null if it is empty. Each attempt goes on where the last stopped."""
-        as_text = (False,) * len(self.numeric)
-        attempts = [(self.numeric, self.numerals.missing), (self.numeric, ("",)), (as_text, ("",))]
-        done = 0
-        for numeric, nulls in [] if self.irregular else attempts:
-            seen = 0
-            try:
-                for record in self._parse(numeric, nulls):
-                    seen += len(record)
-                    if seen <= done:
-                        continue
-                    # A row of NA is not an empty row; the next attempt tells them apart.
-                    if (len(nulls) > 1 and _empty_rows(record).any()) or _ends_in_quote(record):
-                        break
-                    yield record.slice(len(record) - (seen - done))
-                    done = seen
-                else:
-                    return
-            except (pa.ArrowException, OSError, UnicodeError):
-                continue
-        yield from self._parse_slowly(done)
-
-    def _parse(self, numeric: Sequence[bool], nulls: Sequence[str]) -> Iterator[Any]:
-        names = default_names(len(numeric))
-        types = (pa.float64() if plain else pa.string() for plain in numeric)
-        options = (
-            pyarrow.csv.ReadOptions(
-                column_names=names,
-                skip_rows=self.data_line,
-                encoding=self.encoding,
-                block_size=BLOCK_BYTES,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=len(names) > 1
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict(zip(names, types, strict=True)),
-                null_values=nulls,
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=len(names) > 1,
-                decimal_point=self.numerals.decimal,
-            ),
-        )
-        stream = self.file.open()
-        if stream.seekable() and stream.size() < WHOLE_FILE_BYTES:
-            return iter(pyarrow.csv.read_csv(stream, *options).to_batches())
-        return pyarrow.csv.open_csv(stream, *options)
-
-    def _parse_slowly(self, done: int) -> Iterator[Any]:
-        """Python's reader bears uneven rows, and knows the line of one that it cannot bear."""
-        width = len(self.numeric)
-        with _lines(self.file, self.encoding, self.data_line) as lines:
-            rows = islice(self._even_rows(split(lines, self.delimiter, strict=True)), done, None)
-            while chunk := list(islice(rows, batch_rows(width))):
-                index = np.array([i if any(row) else -1 for i, row in enumerate(chunk)])
-                arrays = [take(from_texts(cells), index) for cells in zip(*chunk, strict=True)]
-                yield pa.RecordBatch.from_arrays(arrays, default_names(width))
-
-    def _even_rows(self, reader: Any) -> Iterator[list[str]]:
-        width = len(self.numeric)
-        for row in reader:
-            if len(row) == width:
-                yield row
-            elif not "".join(row).strip():
-                if width == 1:
-                    yield [""]
-            elif len(row) > width and not "".join(row[width:]).strip():
-                yield row[:width]
-            elif not row[0].startswith("#"):
-                raise ragged(self.file.name, self.data_line + reader.line_num, len(row), width)
+        return Batch(np.arange(row, row + len(record)), numerals.blank_out(numbers), words)
 
 
-def _empty_rows(record: Any) -> Any:
-    empty = np.ones(len(record), bool)
-    for column in range(record.num_columns):
-        empty &= ~is_valid(record.column(column))
-        if not empty.any():
-            break
-    return empty
-
-
-def _ends_in_quote(record: Any) -> bool:
-    """Arrow lets a quote that is never closed swallow the rest of the file."""
-    last = record.column(record.num_columns - 1)[-1].as_py()
-    return isinstance(last, str) and "\n" in last
+def _is_total(record: Any, row: int) -> bool:
+    """Whether the row is a spreadsheet's sum: "Total", as no other row says, and numbers."""
+    texts = [column for column in record.columns if column.type != pa.float64()]
+    cells = [(column, (column[row].as_py() or "").strip()) for column in texts]
+    words = [(column, cell) for column, cell in cells if cell and not is_number(cell)]
+    if len(words) != 1 or not re.match(TOTAL, words[0][1]):
+        return False
+    return bool(matches(words[0][0], TOTAL).sum() == 1)
 
 
 def open_delimited(file: File, reading: Reading) -> Table:
     _check(reading)
     na_values, skip = as_texts(reading.na_values), reading.skip_rows or 0
-    with _lines(file, reading.encoding, skip) as lines:
-        head = _head(lines)
+    with open_lines(file, reading.encoding, skip) as lines:
+        head = read_head(lines)
         if not head:
             raise InputError(f"{file.name} is empty{' below --skip-rows' if skip else ''}.")
         delimiter = (
@@ -206,15 +98,15 @@ def open_delimited(file: File, reading: Reading) -> Table:
         for cells in zip(*full[:50], strict=True)
     )
     irregular = delimiter == " " or any(f'{delimiter} "' in line for line in data)
-    piece = TextRows(
+    records = Records(
         file, reading.encoding, delimiter, numerals, layout.data_line, numeric, irregular
     )
     return Table(
         name=file.name,
         columns=layout.names,
-        pieces=(piece,),
+        pieces=(TextRows(records),),
         positional=not layout.has_header,
-        notes=tuple(_guesses(file.name, layout, reading)),
+        notes=tuple(_guesses(file.name, layout, reading, records)),
     )
 
 
@@ -227,23 +119,11 @@ def _check(reading: Reading) -> None:
         reading.require("encoding", False, "a text encoding, such as cp1252 or utf-16")
 
 
-def _head(lines: Iterator[str]) -> list[str]:
-    """The first lines, ending outside quotes where it can."""
-    head: list[str] = []
-    characters = quotes = 0
-    for line in lines:
-        head.append(line)
-        characters += len(line)
-        quotes += line.count('"')
-        enough = len(head) >= HEAD_LINES or (characters > HEAD_CHARACTERS and len(head) >= 12)
-        if enough and (quotes % 2 == 0 or len(head) >= 2 * HEAD_LINES):
-            break
-    return head
-
-
-def _guesses(name: str, layout: Layout, reading: Reading) -> Iterator[Note]:
+def _guesses(name: str, layout: Layout, reading: Reading, records: Records) -> Iterator[Note]:
     if layout.title_lines:
         lines = counted(layout.title_lines, "line")
         yield Note("title-rows", f"{name}: skipped {lines} above the table.")
     if reading.header is None and not layout.has_header:
         yield Note("no-header", f"{name} has no header, so its columns go by position.")
+    if (reading.decimal, records.numerals.decimal, records.delimiter) == (None, ",", NO_DELIMITER):
+        yield Note("decimal-comma", f"{name} is read as one column, with decimal commas.")

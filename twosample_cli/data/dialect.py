@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import Any
 
 from twosample_cli.data.numerals import COMMA, MISSING, POINT, is_number
@@ -48,15 +48,16 @@ def find_delimiter(lines: Sequence[str], decimal: str | None) -> str:
 
 def _is_one_column(lines: Sequence[str], decimal: str | None) -> bool:
     """Whether commas belong to the numbers, as in "1,5" under a header without a comma."""
-    head = lines[0].strip()
-    named = not any(delimiter in head for delimiter in DELIMITERS) and not is_number(head)
-    if named and len(lines) > 1:
-        return _all_numbers(lines[1:])
-    return decimal == "," and _all_numbers(lines)
+    below = list(dropwhile(_is_one_name, lines))
+    return bool(below) and (len(below) < len(lines) or decimal == ",") and _all_numbers(below)
+
+
+def _is_one_name(line: str) -> bool:
+    return not any(delimiter in line for delimiter in DELIMITERS) and not _all_numbers([line])
 
 
 def _all_numbers(lines: Sequence[str]) -> bool:
-    return all(is_number(text) or text in MISSING for text in map(str.strip, lines))
+    return all(is_number(text) or text in MISSING for text in (s.strip(' "\r\n') for s in lines))
 
 
 def _score(lines: Sequence[str], delimiter: str) -> tuple[int, float]:

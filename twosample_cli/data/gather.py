@@ -1,5 +1,6 @@
 """One pass over a table that counts everything and holds a random subsample of bounded size."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -60,11 +61,11 @@ class Sample:
 
 
 class Scan:
-    """The batches of a table, with a count of the empty rows among them."""
+    """The batches of a table, with a count of the rows that were not data."""
 
     def __init__(self, table: Table, columns: Sequence[int]) -> None:
         self.table, self.columns = table, columns
-        self.empty_rows = 0
+        self.skipped: Counter[str] = Counter()
 
     def __iter__(self) -> Iterator[Batch]:
         table, rows = self.table, 0
@@ -73,7 +74,7 @@ class Scan:
             len(table.pieces), table.rows // batch_rows(len(self.columns))
         )
         for batch in track(batches, f"Reading {table.name}", expected):
-            self.empty_rows += batch.empty_rows
+            self.skipped.update(batch.skipped)
             rows += len(batch)
             if len(batch):
                 yield batch

@@ -112,8 +112,9 @@ def _table_start(rows: list[Row], first: int, body: Body) -> int:
     """The header, or the first row of data. Spreadsheets pad titles to the table's width."""
     upper = range(first, min(len(rows), first + MOST_TITLE_ROWS))
     wide = [index for index in upper if any(rows[index]) and body.spans(rows[index])]
-    # A comment may hold any number of delimiters.
-    wide = [i for i in wide if not rows[i][0].startswith("# ") or i + 1 in wide] or wide
+    # A comment holds the names only if data comes right below it, as numpy writes them.
+    above_data = {index - 1 for index in wide if body.contrast(rows[index])[1]}
+    wide = [i for i in wide if not rows[i][0].startswith("# ") or i in above_data] or wide
     if not wide:
         return first
     start = wide[0]

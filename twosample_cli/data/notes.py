@@ -28,15 +28,17 @@ def _summary(code: str, lead: str, items: Sequence[str]) -> Iterator[Note]:
 def reading_notes(scans: Sequence[Scan]) -> Iterator[Note]:
     for scan in scans:
         yield from scan.table.notes
-        if scan.empty_rows:
-            rows = counted(scan.empty_rows, "empty row")
-            yield Note("empty-rows", f"{scan.table.name}: skipped {rows}.")
+        for kind, count in (+scan.skipped).items():
+            rows = counted(count, f"{kind} row")
+            yield Note(f"{kind}-rows", f"{scan.table.name}: skipped {rows}.")
 
 
 def cell_notes(pool: Pool, tested: Tested, encoding: Encoding) -> Iterator[Note]:
     constant = [column.name for column in tested.ignored if column.reason == CONSTANT]
     if constant:
-        yield Note("constant-columns", f"Left out, as the same in every row: {listing(constant)}.")
+        rows = "row" if len(pool.batch) == pool.rows else "row of a random subsample"
+        message = f"Left out, as the same in every {rows}: {listing(constant)}."
+        yield Note("constant-columns", message)
     coded = [coder for coder in tested.coders if coder.field.levels]
     mixed = [quote(coder.field.name) for coder in coded if pool.numbers[coder.place]]
     yield from _summary("mixed-types", "Numbers and words together, read as categories", mixed)

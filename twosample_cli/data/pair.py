@@ -46,9 +46,7 @@ def load_samples(
     else:
         gathered = _from_groups(sources[0], reading, selection, grouping, holding, salts[0])
     choice, pool = gathered.choice, gathered.pool
-    tested = keep_columns(
-        choice, pool, find_roles(choice, pool), getattr(reading, "day_first", None)
-    )
+    tested = keep_columns(choice, pool, find_roles(choice, pool), reading.day_first)
     if selection.missing == "error":
         refuse_missing(pool, tested.coders)
     dropping = selection.missing == "drop"

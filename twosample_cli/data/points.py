@@ -27,7 +27,7 @@ def load_points(source: Any, reading: Reading, encoding: Encoding) -> NDArray[An
     batch = join(list(Scan(table, _places(table, names))))
     fields = [Field(column.name, column.levels, column.dated) for column in encoding.columns]
     raw = raw_rows(
-        [Coder(field, i, getattr(reading, "day_first", None)) for i, field in enumerate(fields)],
+        [Coder(field, i, reading.day_first) for i, field in enumerate(fields)],
         batch,
     )
     for place, column in enumerate(encoding.columns):

@@ -45,9 +45,7 @@ def load_series(source: Any, reading: Reading, selection: Selection, time: str |
     if timed:
         named = dict(enumerate(names[width:], width))
         dated = not table.dated.isdisjoint(timed)
-        timeline = read_timeline(
-            table.name, pool.batch, named, dated, getattr(reading, "day_first", None)
-        )
+        timeline = read_timeline(table.name, pool.batch, named, dated, reading.day_first)
     else:
         others = [_spare_role(names[i], pool, i, scan) for i in range(width, len(names))]
         own = [Role("category")] * width if choice.selected else roles
@@ -55,7 +53,7 @@ def load_series(source: Any, reading: Reading, selection: Selection, time: str |
         for place in timeline.places if timeline else ():
             if place < width:
                 roles[place] = replace(roles[place], unfit=roles[place].unfit or "timestamp")
-    tested = keep_columns(choice, pool, roles, getattr(reading, "day_first", None))
+    tested = keep_columns(choice, pool, roles, reading.day_first)
     if selection.missing == "error":
         refuse_missing(pool, tested.coders)
     tested, index = _close_gaps(tested, pool, timeline, choice.selected, selection, remarks)
@@ -97,9 +95,7 @@ def _guess_time(
     remarks: list[Note],
 ) -> Timeline | None:
     try:
-        timeline = find_timeline(
-            source, pool.batch, names, roles, getattr(reading, "day_first", None)
-        )
+        timeline = find_timeline(source, pool.batch, names, roles, reading.day_first)
     except InputError as error:
         remarks.append(Note("time-unread", f"Rows are taken in the file's order. {error}"))
         return None

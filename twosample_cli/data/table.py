@@ -27,7 +27,7 @@ class Batch:
     rows: NDArray[Any]  # the input's 0-based data row of each
     numbers: NDArray[Any]  # rows x columns, column-major, NaN where there is no number
     words: Mapping[int, Words] = field(default_factory=dict)  # by column; null if not a word
-    empty_rows: int = 0  # rows without any cell, which the reader has already left out
+    skipped: Mapping[str, int] = field(default_factory=dict)  # rows that are not data, by kind
 
     def __len__(self) -> int:
         return len(self.rows)

@@ -1,0 +1,119 @@
+"""The rows of a text file. Arrow parses them, and slower readers take over where it stops."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+
+from twosample_cli.data.dialect import split
+from twosample_cli.data.files import File
+from twosample_cli.data.layout import ragged
+from twosample_cli.data.lines import open_lines
+from twosample_cli.data.numerals import Numerals
+from twosample_cli.data.table import batch_rows, default_names
+from twosample_cli.data.words import from_texts, is_valid, take
+
+BLOCK_BYTES = 1 << 21
+WHOLE_FILE_BYTES = 1 << 25  # smaller files are parsed at once, on every core
+
+
+@dataclass(frozen=True)
+class Records:
+    file: File
+    encoding: str
+    delimiter: str
+    numerals: Numerals
+    data_line: int
+    numeric: tuple[bool, ...]  # the columns that hold plain numbers at the head of the file
+    irregular: bool  # whether the head holds what Arrow would misread
+
+    def __iter__(self) -> Iterator[Any]:
+        """Every row once, all null if it is empty. Each attempt goes on where the last stopped."""
+        as_text = (False,) * len(self.numeric)
+        attempts = [(self.numeric, self.numerals.missing), (self.numeric, ("",)), (as_text, ("",))]
+        done = 0
+        for numeric, nulls in [] if self.irregular else attempts:
+            seen = 0
+            try:
+                for record in self._parse(numeric, nulls):
+                    seen += len(record)
+                    if seen <= done:
+                        continue
+                    # A row of NA is not an empty row; the next attempt tells them apart.
+                    if (len(nulls) > 1 and empty_rows(record).any()) or _ends_in_quote(record):
+                        break
+                    yield record.slice(len(record) - (seen - done))
+                    done = seen
+                else:
+                    return
+            except (pa.ArrowException, OSError, UnicodeError):
+                continue
+        yield from self._parse_slowly(done)
+
+    def _parse(self, numeric: Sequence[bool], nulls: Sequence[str]) -> Iterator[Any]:
+        names = default_names(len(numeric))
+        types = (pa.float64() if plain else pa.string() for plain in numeric)
+        options = (
+            pyarrow.csv.ReadOptions(
+                column_names=names,
+                skip_rows=self.data_line,
+                encoding=self.encoding,
+                block_size=BLOCK_BYTES,
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=len(names) > 1
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict(zip(names, types, strict=True)),
+                null_values=nulls,
+                strings_can_be_null=True,
+                quoted_strings_can_be_null=len(names) > 1,
+                decimal_point=self.numerals.decimal,
+            ),
+        )
+        stream = self.file.open()
+        if stream.seekable() and stream.size() < WHOLE_FILE_BYTES:
+            return iter(pyarrow.csv.read_csv(stream, *options).to_batches())
+        return pyarrow.csv.open_csv(stream, *options)
+
+    def _parse_slowly(self, done: int) -> Iterator[Any]:
+        """Python's reader bears uneven rows, and knows the line of one that it cannot bear."""
+        width = len(self.numeric)
+        with open_lines(self.file, self.encoding, self.data_line) as lines:
+            rows = islice(self._even_rows(split(lines, self.delimiter, strict=True)), done, None)
+            while chunk := list(islice(rows, batch_rows(width))):
+                index = np.array([i if any(row) else -1 for i, row in enumerate(chunk)])
+                arrays = [take(from_texts(cells), index) for cells in zip(*chunk, strict=True)]
+                yield pa.RecordBatch.from_arrays(arrays, default_names(width))
+
+    def _even_rows(self, reader: Any) -> Iterator[list[str]]:
+        width = len(self.numeric)
+        for row in reader:
+            if len(row) == width:
+                yield row
+            elif not "".join(row).strip():
+                if width == 1:
+                    yield [""]
+            elif len(row) > width and not "".join(row[width:]).strip():
+                yield row[:width]
+            elif not row[0].startswith("#"):
+                raise ragged(self.file.name, self.data_line + reader.line_num, len(row), width)
+
+
+def empty_rows(record: Any) -> Any:
+    empty = np.ones(len(record), bool)
+    for column in range(record.num_columns):
+        empty &= ~is_valid(record.column(column))
+        if not empty.any():
+            break
+    return empty
+
+
+def _ends_in_quote(record: Any) -> bool:
+    """Arrow lets a quote that is never closed swallow the rest of the file."""
+    last = record.column(record.num_columns - 1)[-1].as_py()
+    return isinstance(last, str) and "\n" in last
