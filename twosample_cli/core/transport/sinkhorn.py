@@ -38,17 +38,29 @@ def entropic_plan(
     points: Array,
     mass: Array,
     reference: Array,
-    epsilon: float,
+    temperature: float,
     potential: Array | None,
     tolerance: float,
 ) -> Plan:
-    """Without a usable `potential`, cool from a temperature at which the plan is nearly flat."""
-    temperature = epsilon / 2
+    """The plan to within `tolerance`, from the warm start `potential` if that is of any use."""
     if potential is not None:
         plan = _balance(points, mass, reference, temperature, potential, tolerance, WARM_ITERATIONS)
         if plan.marginal_error <= tolerance:
             return plan
         del plan
+    plan = anneal(points, mass, reference, temperature, tolerance)
+    if not plan.marginal_error <= tolerance:
+        raise ConvergenceError(
+            f"The soft ranks did not converge (marginal error {plan.marginal_error:.1e}): epsilon "
+            "is too small for the spread of the data. Raise --epsilon, or use rank-energy."
+        )
+    return plan
+
+
+def anneal(
+    points: Array, mass: Array, reference: Array, temperature: float, tolerance: float
+) -> Plan:
+    """Cool in stages from a temperature at which the plan is nearly flat."""
     hottest = np.sqrt(np.einsum("ij,ij->i", points, points).max()) / 8
     stages = int(np.log(max(hottest / temperature, 1)) / np.log(COOLING))
     potential = np.zeros(len(reference))
@@ -59,13 +71,7 @@ def entropic_plan(
         potential = _balance(
             points, mass, reference, hotter, potential, enough, MOST_ITERATIONS
         ).potential
-    plan = _balance(points, mass, reference, temperature, potential, tolerance, MOST_ITERATIONS)
-    if not plan.marginal_error <= tolerance:
-        raise ConvergenceError(
-            f"The soft ranks did not converge at epsilon {epsilon:g} (marginal error "
-            f"{plan.marginal_error:.1e}). Raise --epsilon, or use rank-energy."
-        )
-    return plan
+    return _balance(points, mass, reference, temperature, potential, tolerance, MOST_ITERATIONS)
 
 
 def gibbs_kernel(
@@ -96,7 +102,9 @@ def _balance(
     dtype = np.float32 if np.abs(points).max() > 0.01 * temperature else np.float64
     while True:
         kernel = gibbs_kernel(points, reference, potential, temperature, dtype)
-        logs, totals, error, used = _scale(kernel, mass.astype(dtype), tolerance, iterations)
+        logs, totals, error, used = scale(
+            kernel, kernel.T, mass.astype(dtype), tolerance, iterations
+        )
         potential = potential - temperature * logs.astype(float)
         iterations -= used + 10  # a kernel costs about ten iterations
         if error <= tolerance or iterations <= 0:
@@ -104,12 +112,12 @@ def _balance(
         del kernel
 
 
-def _scale(
-    kernel: Array, mass: Array, tolerance: float, iterations: int
+def scale(
+    kernel: Array, transposed: Array, mass: Array, tolerance: float, iterations: int
 ) -> tuple[Array, Array, float, int]:
     """Sinkhorn's iteration on the log scalings, with Anderson's extrapolation where it helps.
 
-    Returns the log scalings, the row totals, the marginal error and the iterations used.
+    The kernel may be sparse. Returns the log scalings, row totals, marginal error and iterations.
     """
     count = kernel.shape[1]
     logs = plain = np.zeros(count, kernel.dtype)
@@ -123,7 +131,7 @@ def _scale(
             logs, history = plain, _Anderson(count)
             continue
         best = dual
-        load = ((mass / totals) @ kernel) * scaling * count
+        load = (transposed @ (mass / totals)) * scaling * count
         error = float(np.abs(load - 1).sum()) / count
         accepted = logs, totals, error
         if error <= tolerance or np.abs(logs).max() >= REACH:

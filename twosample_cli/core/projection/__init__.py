@@ -1,0 +1,1 @@
+"""Finding the few directions along which two samples differ."""

@@ -1,0 +1,129 @@
+"""Projected soft rank energy (Masud, Lyu and Aeron 2021), with a valid p-value."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array, blocks
+from twosample_cli.core.permutation import decide, labellings
+from twosample_cli.core.projection.ascent import orthonormal
+from twosample_cli.core.projection.search import AmbientSearch, Limits, refine
+from twosample_cli.core.projection.starts import best_start
+from twosample_cli.data.samples import Samples
+from twosample_cli.errors import InputError
+from twosample_cli.methods.base import Finding, Method, scatter, split
+from twosample_cli.methods.ranking import SoftSettings, rank_test, refuse_oversized
+from twosample_cli.options import option
+from twosample_cli.parallel import ordered_map
+from twosample_cli.progress import track
+from twosample_cli.result import Direction
+
+TRAINING_CELLS = 2_500_000  # of each sample; further rows are tested
+AMBIENT_DIMENSIONS = 3
+MOST_AMBIENT_ROWS = 2_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectedSettings(SoftSettings):
+    dimensions: int | None = option(
+        None, "Directions to learn; 1 to 3 by default, as the data show.", short="-k", metavar="K"
+    )
+    train_fraction: float = option(0.5, "Share of the rows to learn on.", metavar="P")
+    ambient: bool = option(
+        False, "The paper's statistic: maximise on all rows, again in each permutation. Slow."
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_positive("dimensions")
+        self.require_fraction("train_fraction")
+
+    def permutation_count(self) -> int:
+        """With --ambient each is a whole ascent, so the default is a fifth of the usual."""
+        count = super().permutation_count()
+        if self.ambient and not self.permutations:
+            return max(count // 5, math.ceil(1 / self.alpha) - 1)
+        return count
+
+
+def run(samples: Samples, settings: ProjectedSettings, rng: np.random.Generator) -> Finding:
+    """Learn the few directions in which the samples differ, and test along them.
+
+    For many columns, when the difference in mean or spread lies in a few combinations of them.
+    """
+    width = samples.x.shape[1]
+    holds = (settings.dimensions or 1) <= width
+    settings.require("dimensions", holds, f"at most {width}, the number of columns tested")
+    return (_ambient if settings.ambient else _held_out)(samples, settings, rng)
+
+
+def _held_out(samples: Samples, settings: ProjectedSettings, rng: np.random.Generator) -> Finding:
+    refuse_oversized(samples, settings, 1 - settings.train_fraction)
+    most = TRAINING_CELLS // max(samples.x.shape[1], 10)
+    training, held_out = split(samples, settings.train_fraction, rng, most)
+    limits = Limits.of(np.vstack(training))
+    rows = limits.apply(np.vstack(training))
+    first = np.arange(len(rows)) < len(training[0])
+    start = orthonormal(best_start(rows, first, settings.dimensions))
+    epsilon = settings.epsilon_for(rows @ start)
+    basis = _oriented(refine(rows, first, start, epsilon, settings.kernel, rng))
+    x, y = (
+        np.vstack([limits.apply(sample[part]) @ basis for part in blocks(*sample.shape)])
+        for sample in held_out
+    )
+    test = rank_test(x, y, settings, rng)
+    parameters = test.parameters | {
+        "dimensions": basis.shape[1],
+        "train_fraction": settings.train_fraction,
+    }
+    details = _details(samples, basis, "Held-out rows, projected", x, y)
+    return Finding(test.decision, parameters, details)
+
+
+def _ambient(samples: Samples, settings: ProjectedSettings, rng: np.random.Generator) -> Finding:
+    n, m, width = len(samples.x), len(samples.y), samples.x.shape[1]
+    if n + m > MOST_AMBIENT_ROWS or samples.rest:
+        raise InputError(
+            f"--ambient repeats its search in every permutation and takes {MOST_AMBIENT_ROWS:,} "
+            f"rows at most, not {sum(samples.rows):,}. Drop --ambient."
+        )
+    pooled = np.vstack([samples.x, samples.y])
+    rows = Limits.of(pooled).apply(pooled)
+    dimensions = settings.dimensions or min(AMBIENT_DIMENSIONS, width)
+    epsilon = settings.epsilon or settings.epsilon_for(rows) * math.sqrt(dimensions / width)
+    search = AmbientSearch(rows, dimensions, epsilon, settings.kernel, rng)
+    count = settings.permutation_count()
+    labels = np.vstack(list(labellings(n, m, count, rng)))
+    maxima = track(ordered_map(search.maximise, labels), "Permuting", count + 1)
+    basis, observed = next(maxima)
+    values = np.array([observed.value, *(maximum.value for _, maximum in maxima)])
+    parameters = {
+        "form": "exact",
+        "kernel": settings.kernel,
+        "epsilon": epsilon,
+        "marginal_error": observed.plan.marginal_error,
+        "dimensions": dimensions,
+        "ambient": True,
+    }
+    basis = _oriented(basis)
+    details = _details(samples, basis, "Rows, projected", rows[:n] @ basis, rows[n:] @ basis)
+    return Finding(decide(values * dimensions / width, settings.alpha), parameters, details)
+
+
+def _oriented(basis: Array) -> Array:
+    """Each direction with its largest loading positive."""
+    return basis * np.sign(basis[np.abs(basis).argmax(axis=0), np.arange(basis.shape[1])])
+
+
+def _details(samples: Samples, basis: Array, title: str, x: Array, y: Array) -> dict[str, Any]:
+    names = samples.encoding.feature_names
+    directions = tuple(
+        Direction(dict(zip(names, u, strict=True))) for u in (basis.T + 0.0).tolist()
+    )
+    axes = ("direction 1", "direction 2")[: len(directions)]
+    return {"directions": directions, "pictures": (scatter(title, axes, x[:, :2], y[:, :2]),)}
+
+
+PROJECTED = Method("projected", ProjectedSettings, run)

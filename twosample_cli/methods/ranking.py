@@ -1,0 +1,118 @@
+"""What the three rank tests share: rank the pooled rows once, then permute the labels."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.kernels import KernelName, median_distance
+from twosample_cli.core.mmd import kernel_test, linear_kernel_test, pooled_subsample
+from twosample_cli.core.permutation import Decision
+from twosample_cli.core.transport.ranks import hard_ranks, soft_ranks
+from twosample_cli.core.transport.reference import reference_points
+from twosample_cli.core.transport.rows import typical_radius
+from twosample_cli.data.samples import Samples
+from twosample_cli.errors import InputError
+from twosample_cli.methods.base import PICTURE_ROWS, Finding, scatter
+from twosample_cli.options import SizedSettings, option
+
+EXACT_ROWS = 5_000  # in both samples together; above it the linear form runs
+MAP_ROWS = 1_024  # the linear form fits its rank map on this many
+MOST_SOFT_ROWS = 30_000
+MOST_HARD_ROWS = 200_000
+# Epsilon in typical radii of the data: the default (see benchmarks/epsilon.py), and the one that
+# stands for hard ranks in the linear form, where rows tied between points must share them.
+SOFT_EPSILON = 0.5
+NEARLY_HARD_EPSILON = 0.01
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankSettings(SizedSettings):
+    kernel: KernelName = option("energy", "How the ranks of the two samples are compared.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoftSettings(RankSettings):
+    epsilon: float | None = option(
+        None,
+        "Smoothing of the ranks, in squared distance; by default it follows the data's spread.",
+        metavar="E",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_positive("epsilon")
+
+    def epsilon_for(self, rows: Array) -> float:
+        return self.epsilon or SOFT_EPSILON * typical_radius(rows)
+
+
+@dataclass(frozen=True)
+class RankTest:
+    decision: Decision
+    parameters: dict[str, Any]
+    ranks: tuple[Array, Array]  # of each sample, or of some of its rows
+
+
+def rank_test(x: Array, y: Array, settings: RankSettings, rng: np.random.Generator) -> RankTest:
+    """The test on soft ranks if the settings have an epsilon, and on hard ranks otherwise."""
+    exact = settings.exact or len(x) + len(y) <= EXACT_ROWS
+    rows = np.vstack([x, y]) if exact else pooled_subsample(x, y, MAP_ROWS, rng)
+    reference = reference_points(*rows.shape, rng)
+    parameters: dict[str, Any] = {"form": "exact" if exact else "linear", "kernel": settings.kernel}
+    if exact and not isinstance(settings, SoftSettings):
+        ranks = hard_ranks(rows, reference).ranks
+    else:
+        epsilon = (
+            settings.epsilon_for(rows)
+            if isinstance(settings, SoftSettings)
+            else NEARLY_HARD_EPSILON * typical_radius(rows)
+        )
+        soft = soft_ranks(rows, reference, epsilon)
+        ranks = soft.ranks
+        parameters |= {"epsilon": epsilon, "marginal_error": soft.marginal_error}
+    bandwidth = 1.0
+    if settings.kernel != "energy":
+        bandwidth = parameters["bandwidth"] = median_distance(ranks[np.argsort(ranks[:, 0])], rng)
+    test = settings.kernel, bandwidth, settings.permutation_count(), settings.alpha, rng
+    if exact:
+        decision = kernel_test(ranks, len(x), *test)
+        return RankTest(decision, parameters, (ranks[: len(x)], ranks[len(x) :]))
+    first, second = (soft.extend(s[:: -(-len(s) // PICTURE_ROWS)]) for s in (x, y))
+    return RankTest(linear_kernel_test(x, y, *test, soft.extend), parameters, (first, second))
+
+
+def refuse_oversized(samples: Samples, settings: RankSettings, share: float = 1.0) -> None:
+    """Stop at once if --exact is asked of too many rows, when `share` of them are ranked."""
+    if not settings.exact:
+        return
+    rows = round(share * (sum(samples.rows) if samples.rest else len(samples.x) + len(samples.y)))
+    if isinstance(settings, SoftSettings):
+        most, cost = MOST_SOFT_ROWS, f"a plan of {4 * rows**2 / 1e9:,.1f} GB"
+    else:
+        most, cost = MOST_HARD_ROWS, f"about ten passes over {rows**2:.0e} pairs"
+    if rows > most:
+        raise InputError(
+            f"--exact on {rows:,} rows needs {cost}; the limit is {most:,} rows. "
+            "Drop --exact to run the linear-time form."
+        )
+    if samples.rest:
+        size = 8 * sum(samples.rows) * samples.x.shape[1] / 1e9
+        raise InputError(
+            f"--exact needs every row in memory ({size:,.1f} GB a copy), and only some are held. "
+            "Drop --exact, or choose fewer columns."
+        )
+
+
+def rank_finding(samples: Samples, settings: RankSettings, rng: np.random.Generator) -> Finding:
+    """The test on all columns, with a picture of the two in which the ranks differ most."""
+    refuse_oversized(samples, settings)
+    test = rank_test(samples.x, samples.y, settings, rng)
+    x, y = test.ranks
+    gaps = np.abs(x.mean(axis=0) - y.mean(axis=0)) + np.abs(x.std(axis=0) - y.std(axis=0))
+    shown = np.sort(np.argsort(-gaps)[:2])
+    names = samples.encoding.feature_names
+    axes = tuple(f"rank of {names[column]}" for column in shown)
+    picture = scatter("Ranks", axes, x[:, shown], y[:, shown])
+    return Finding(test.decision, test.parameters, {"pictures": (picture,)})
