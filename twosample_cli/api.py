@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from twosample_cli.core.permutation import Decision
-from twosample_cli.data.load import load_samples, load_series
+from twosample_cli.data.load import load_points, load_samples, load_series
 from twosample_cli.methods.base import Finding, Method, assemble
 from twosample_cli.options import Grouping, Options, Reading, Selection
 from twosample_cli.result import Result
@@ -37,9 +37,12 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
     grouping = pick(Grouping, values)
     samples = load_samples(sources, reading, selection, grouping, method.holding, reading_rng)
     if samples.encoding.columns:
+        if values.get("at") is not None:
+            points = load_points(values["at"], reading, samples.encoding)
+            settings = pick(method.settings, {**values, "at": points})
         finding = method.run(samples, settings, rng)
     else:
-        finding = Finding(Decision(0.0, 0.0, 1.0), {}, calibration="none")
+        finding = Finding(Decision(0.0, 0.0, 1.0), {}, method.undecided, calibration="none")
     return assemble(method.name, samples, (len(samples.x), len(samples.y)), settings, finding)
 
 

@@ -52,6 +52,7 @@ class Reading(Options):
     header: bool | None = option(None, "Whether the first row holds the column names.")
     skip_rows: int | None = option(None, "Lines to skip above the table.", metavar="N")
     encoding: str = option("utf-8", "Text encoding, such as cp1252 or utf-16.", metavar="NAME")
+    day_first: bool | None = option(None, "Whether 01/02/2024 is 1 February, if dates do not tell.")
     na_values: Sequence[str] = option((), "More values that mean missing.", metavar="TEXT")
 
 

@@ -11,9 +11,10 @@ KernelName = Literal["energy", "gaussian", "laplace"]
 
 
 def squared_distances(a: Array, b: Array) -> Array:
-    """|a_i - b_j|^2 by one matrix product, about a row of b so that offsets cost no digits."""
-    a, b = a - b[0], b - b[0]
-    squared = a @ (-2 * b.T)
+    """|a_i - b_j|^2 by one matrix product, about a central point so offsets cost no digits."""
+    origin = np.sort(a[:3], axis=0)[min(len(a), 3) // 2]
+    a, b = a - origin, b - origin
+    squared = (-2 * a) @ b.T
     squared += np.einsum("ij,ij->i", a, a)[:, None]
     squared += np.einsum("ij,ij->i", b, b)
     return np.maximum(squared, 0, out=squared)
@@ -35,12 +36,13 @@ def gram(a: Array, b: Array, kernel: KernelName, bandwidth: float = 1.0) -> Arra
     return negative if kernel == "energy" else np.exp(negative / float(bandwidth))
 
 
-def median_distance(points: Array, rng: np.random.Generator, rows: int = 300) -> float:
-    """The median distance between distinct rows of a subsample; 1 if there are none."""
-    some = points if len(points) <= rows else points[rng.choice(len(points), rows, replace=False)]
-    squared = squared_distances(some - np.median(some, axis=0), some - np.median(some, axis=0))
-    distinct = squared[squared > 1e-12 * np.mean(squared, axis=1).min()]
-    return float(np.sqrt(np.median(distinct))) if distinct.size else 1.0
+def median_distance(points: Array, rng: np.random.Generator, rows: int = 400) -> float:
+    """The median distance over random pairs of rows that differ; 1 if there are none."""
+    some = points[rng.choice(len(points), min(rows, len(points)), replace=False)]
+    gaps = np.vstack([some - np.roll(some, lag, axis=0) for lag in range(1, 9)])
+    squared = np.einsum("ij,ij->i", gaps, gaps)
+    distinct = np.sort(squared[squared > 0])
+    return float(np.sqrt(distinct[len(distinct) // 2])) if distinct.size else 1.0
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,18 @@ labelling: the observed one first, then the random ones.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array, blocks
+from twosample_cli.parallel import ordered_map
 from twosample_cli.progress import track
 
 TIE_TOLERANCE = 1e-9
 GROUPS_IN_SMALLER = 500
-MOST_GROUPS_IN_LARGER = 10_000
+MOST_GROUPS_IN_LARGER = 5_000
+BLOCK_ROWS = 512
 
 
 @dataclass(frozen=True)
@@ -71,22 +74,35 @@ def permute(
     return np.concatenate([statistic(labels) for labels in labellings(n, m, permutations, rng)])
 
 
-def contrasts(labels: Array) -> Array:
+def contrasts(labels: Array, dtype: type = np.float64) -> Array:
     """Weights w with w @ f = sqrt(nm/N) * (mean f(x) - mean f(y)), a row for each labelling."""
     rows = labels.shape[1]
     n = int(np.count_nonzero(labels[0]))
-    return (labels - n / rows) * np.sqrt(rows / (n * (rows - n)))
+    weights: Array = labels.astype(dtype)
+    weights -= n / rows
+    weights *= np.sqrt(rows / (n * (rows - n)))
+    return weights
 
 
-def quadratic_forms(gram_block: Callable[[slice, slice], Array], weights: Array) -> Array:
-    """w K w for each row w, visiting only the upper half of the symmetric K, a strip at a time."""
-    rows = weights.shape[1]
-    totals = np.zeros(len(weights))
-    for strip in blocks(rows, rows, cells=min(2**22, 384 * rows)):
-        block = gram_block(strip, slice(strip.start, rows)).astype(weights.dtype)
-        block[:, len(block) :] *= 2
-        totals += np.einsum("ij,ij->i", weights[:, strip.start :] @ block.T, weights[:, strip])
-    return totals
+def observed_contrast(n: int, rows: int) -> Array:
+    return contrasts(np.arange(rows)[None] < n)[0]
+
+
+def quadratic_forms(gram_block: Callable[[slice, slice], Array], labels: Array) -> Array:
+    """w K w for each labelling's contrast, from the upper half of K, a strip at a time.
+
+    The first labelling, which may be the observed one, is summed in double precision.
+    """
+    weights, first = contrasts(labels, np.float32), contrasts(labels[:1])[0]
+    totals = np.zeros(len(labels))
+    for strip in blocks(len(first), len(first), cells=min(2**22, 256 * len(first))):
+        onward = slice(strip.start, None)
+        block = gram_block(strip, onward)
+        block[:, : len(block)] /= 2
+        totals[0] += first[strip] @ block @ first[onward]
+        products = weights[1:, onward] @ block.astype(np.float32).T
+        totals[1:] += np.vecdot(products, weights[1:, strip])
+    return 2 * totals
 
 
 @dataclass(frozen=True)
@@ -104,35 +120,61 @@ class GroupSums:
 
     @classmethod
     def of(
-        cls, x: Array, y: Array, features: Callable[[Array], Array], rng: np.random.Generator
+        cls,
+        x: Array,
+        y: Array,
+        features: Callable[[Array], Array],
+        rng: np.random.Generator,
+        single_rows: bool = False,
     ) -> "GroupSums":
         """`features` maps a block of rows to their features, and must be blind to the labels."""
-        size = max(1, min(len(x), len(y)) // GROUPS_IN_SMALLER)
-        (sums_x, total_x), (sums_y, total_y) = (_sum_groups(s, size, features, rng) for s in (x, y))
-        groups = len(sums_x), len(sums_y)
-        return cls(np.vstack([sums_x, sums_y]), groups, (len(x), len(y)), (total_x, total_y))
+        smaller = min(len(x), len(y))
+        size = 1 if single_rows else max(1, smaller // GROUPS_IN_SMALLER)
+        most = max(len(x), len(y)) if single_rows else MOST_GROUPS_IN_LARGER
+        groups = min(len(x) // size, most), min(len(y) // size, most)
+        sums_x, total_x = _sum_groups(x, size, groups[0], features, rng)
+        sums_y, total_y = _sum_groups(y, size, groups[1], features, rng)
+        return cls(np.vstack(sums_x + sums_y), groups, (len(x), len(y)), (total_x, total_y))
+
+    @cached_property
+    def centred(self) -> Array:
+        """The sums about their mean, scaled so that labels @ centred moves `differences`."""
+        n, m = self.rows
+        scale = float(np.sqrt((n + m) / (n * m)))
+        return (self.sums - self.sums.mean(axis=0, dtype=float).astype(self.sums.dtype)) * scale
 
     def differences(self, labels: Array) -> Array:
         """sqrt(nm/N) * (mean f(x) - mean f(y)) for each labelling of the groups."""
         n, m = self.rows
-        moved = (labels - (np.arange(len(self.sums)) < self.groups[0]).astype(float)) @ self.sums
-        observed = self.totals[0] / n - self.totals[1] / m
-        return np.sqrt(n * m / (n + m)) * (observed + moved * (1 / n + 1 / m))
+        observed = np.sqrt(n * m / (n + m)) * (self.totals[0] / n - self.totals[1] / m)
+        offset = observed - self.centred[: self.groups[0]].sum(axis=0, dtype=float)
+        return labels.astype(self.sums.dtype) @ self.centred + offset.astype(self.sums.dtype)
 
 
 def _sum_groups(
-    sample: Array, size: int, features: Callable[[Array], Array], rng: np.random.Generator
-) -> tuple[Array, Array]:
+    sample: Array,
+    size: int,
+    groups: int,
+    features: Callable[[Array], Array],
+    rng: np.random.Generator,
+) -> tuple[list[Array], Array]:
+    """The sums of `groups` random groups of `size` rows, in the features' type, and of all rows."""
     order = rng.permutation(len(sample))
-    step = size * max(1, 2048 // size)
+    step = size * max(1, BLOCK_ROWS // size)
+
+    def summed(start: int) -> tuple[Array, Array]:
+        rows = order[start : start + step]
+        whole = max(0, min(len(rows) // size, groups - start // size))
+        if size > BLOCK_ROWS:
+            parts = (features(sample[rows[part]]) for part in blocks(len(rows), 1, BLOCK_ROWS))
+            totals = np.array([part.sum(axis=0) for part in parts])
+            return totals.sum(axis=0, keepdims=True)[:whole], totals.sum(axis=0, dtype=float)
+        values = features(sample[rows])
+        grouped = values[: whole * size].reshape(whole, size, values.shape[1]).sum(axis=1)
+        rest = values[whole * size :].sum(axis=0, dtype=float)
+        return grouped, grouped.sum(axis=0, dtype=float) + rest
+
     starts = range(0, len(sample), step)
-    kept = min(len(sample) // size, MOST_GROUPS_IN_LARGER)
-    sums, total = [], np.zeros(1)
-    for start in track(starts, "Summing features", len(starts)):
-        values = features(sample[order[start : start + step]])
-        whole = len(values) // size * size
-        grouped = values[:whole].reshape(-1, size, values.shape[1]).sum(axis=1, dtype=float)
-        total = total + grouped.sum(axis=0) + values[whole:].sum(axis=0, dtype=float)
-        if start < kept * size:
-            sums.append(grouped)
-    return np.vstack(sums)[:kept], total
+    results = ordered_map(summed, starts) if len(starts) > 8 else map(summed, starts)
+    sums, totals = zip(*track(results, "Summing features", len(starts)), strict=True)
+    return list(sums), np.sum(totals, axis=0)

@@ -1,5 +1,6 @@
 """What a test is made of, and the steps that several tests share."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -16,6 +17,7 @@ from twosample_cli.result import Calibration, Note, Result, SampleSize
 from twosample_cli.result.pictures import Scatter
 
 PICTURE_ROWS = 1500
+EXACT_BYTES = 4e9
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Finding:
     details: dict[str, Any] = field(default_factory=dict)
     rows_used: tuple[int, ...] | None = None  # when not every held row
     notes: tuple[Note, ...] = ()
-    calibration: str | None = None  # when neither "permutation" nor "asymptotic"
+    calibration: str | None = None  # unless told by whether the decision has a permuted null
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,17 @@ class Method:
     run: Callable[[Any, Any, np.random.Generator], Finding]
     holding: Holding = field(default_factory=Holding)
     takes_series: bool = False
+    # The details to report when no column varies, and so there is nothing to run.
+    undecided: dict[str, Any] = field(default_factory=dict)
 
 
 def assemble(
     name: str, data: Dataset, held: tuple[int, ...], settings: Settings, finding: Finding
 ) -> Result:
     decision = finding.decision
-    draws = None if decision.null is None else len(decision.null)
+    draws = (
+        None if decision.null is None or finding.calibration == "asymptotic" else len(decision.null)
+    )
     kind = finding.calibration or ("permutation" if draws else "asymptotic")
     sizes = zip(data.names, data.rows, finding.rows_used or held, strict=True)
     return Result(
@@ -67,27 +73,59 @@ def assemble(
     )
 
 
+def require_rows(samples: Samples, needed: int, why: str = "") -> None:
+    for name, rows in zip(samples.names, (samples.x, samples.y), strict=True):
+        if len(rows) < needed:
+            raise InputError(
+                f"{name}: this test needs {needed} rows in each sample, and has {len(rows)}.{why}"
+            )
+
+
+def require_exact_fits(samples: Samples, needed_bytes: float) -> None:
+    """Refuse `--exact` before any work starts."""
+    if samples.rest or needed_bytes > EXACT_BYTES:
+        raise InputError(
+            f"--exact on {sum(samples.rows):,} rows would need about {needed_bytes / 1e9:,.1f} GB "
+            "of memory, which is past the limit. Leave it out for the linear-time form."
+        )
+
+
 def split(
     samples: Samples, fraction: float, rng: np.random.Generator, most: int
 ) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
     """Random (training, test) rows of each sample, with at most `most` of each for training."""
-    least = 4
+    needed = math.ceil(4 / min(fraction, 1 - fraction) - 1e-9)
+    require_rows(samples, needed, " It learns on some and tests the others; compare needs fewer.")
     training, test = [], []
-    for name, rows in zip(samples.names, (samples.x, samples.y), strict=True):
-        cut = min(int(fraction * len(rows)), most)
-        if min(cut, len(rows) - cut) < least:
-            needed = int(np.ceil(least / min(fraction, 1 - fraction)))
-            raise InputError(
-                f"{name} has {len(rows)} rows; this test learns on some and tests on the others, "
-                f"and needs {needed} in each sample. `twosample compare` needs fewer."
-            )
+    for rows in (samples.x, samples.y):
+        cut = min(int(fraction * len(rows) + 1e-9), most)
         order = rng.permutation(len(rows))
         training.append(rows[order[:cut]])
         test.append(rows[order[cut:]])
     return (training[0], training[1]), (test[0], test[1])
 
 
+def column_starts(samples: Samples) -> Array:
+    """Where each of the file's columns starts in an encoded row."""
+    return np.array([column.features.start for column in samples.encoding.columns])
+
+
 def scatter(title: str, axes: tuple[str, ...], x: Array, y: Array, **extras: Any) -> Scatter:
     """A picture of evenly spaced rows of each sample."""
     first, second = (rows[:: -(-len(rows) // PICTURE_ROWS)].copy() for rows in (x, y))
     return Scatter(title, axes, (first, second), **extras)
+
+
+def column_scatter(
+    title: str, samples: Samples, shown: Array, marks: Array | None = None
+) -> Scatter:
+    """A picture of one or two of the file's columns, in its units. `marks` are raw rows."""
+    shown = np.sort(shown)
+    columns = [samples.encoding.columns[i] for i in shown]
+    return scatter(
+        title,
+        tuple(column.name for column in columns),
+        *(raw[:, shown] for raw in samples.raw),
+        marks=None if marks is None else marks[:, shown],
+        levels=tuple(column.levels for column in columns),
+    )

@@ -14,16 +14,16 @@ from twosample_cli.core.transport.reference import reference_points
 from twosample_cli.core.transport.rows import typical_radius
 from twosample_cli.data.samples import Samples
 from twosample_cli.errors import InputError
-from twosample_cli.methods.base import PICTURE_ROWS, Finding, scatter
+from twosample_cli.methods.base import PICTURE_ROWS, Finding, require_exact_fits, scatter
 from twosample_cli.options import SizedSettings, option
 
 EXACT_ROWS = 5_000  # in both samples together; above it the linear form runs
 MAP_ROWS = 1_024  # the linear form fits its rank map on this many
-MOST_SOFT_ROWS = 30_000
-MOST_HARD_ROWS = 200_000
+MOST_HARD_ROWS = 100_000
+PAIR_BYTES = 5_000  # for each row, of the likely pairs in the exact assignment
 # Epsilon in typical radii of the data: the default (see benchmarks/epsilon.py), and the one that
 # stands for hard ranks in the linear form, where rows tied between points must share them.
-SOFT_EPSILON = 0.5
+SOFT_EPSILON = 0.3
 NEARLY_HARD_EPSILON = 0.01
 
 
@@ -87,21 +87,13 @@ def refuse_oversized(samples: Samples, settings: RankSettings, share: float = 1.
     """Stop at once if --exact is asked of too many rows, when `share` of them are ranked."""
     if not settings.exact:
         return
-    rows = round(share * (sum(samples.rows) if samples.rest else len(samples.x) + len(samples.y)))
-    if isinstance(settings, SoftSettings):
-        most, cost = MOST_SOFT_ROWS, f"a plan of {4 * rows**2 / 1e9:,.1f} GB"
-    else:
-        most, cost = MOST_HARD_ROWS, f"about ten passes over {rows**2:.0e} pairs"
-    if rows > most:
+    rows = share * sum(samples.rows if samples.rest else (len(samples.x), len(samples.y)))
+    plan_bytes = 4 * rows**2 if isinstance(settings, SoftSettings) else 0
+    require_exact_fits(samples, plan_bytes + rows * (PAIR_BYTES + 64 * samples.x.shape[1]))
+    if rows > MOST_HARD_ROWS:
         raise InputError(
-            f"--exact on {rows:,} rows needs {cost}; the limit is {most:,} rows. "
-            "Drop --exact to run the linear-time form."
-        )
-    if samples.rest:
-        size = 8 * sum(samples.rows) * samples.x.shape[1] / 1e9
-        raise InputError(
-            f"--exact needs every row in memory ({size:,.1f} GB a copy), and only some are held. "
-            "Drop --exact, or choose fewer columns."
+            f"--exact takes time as the square of the rows: the limit is {MOST_HARD_ROWS:,} in "
+            f"all, not {rows:,.0f}. Leave it out for the linear-time form."
         )
 
 

@@ -6,14 +6,29 @@ from twosample_cli.core.arrays import Array
 
 # With larger bases, neighbouring Halton columns move together for hundreds of points.
 HALTON_BASES = (2, 3, 5, 7, 11, 13, 17, 19)
+WHITENING_STEPS = 5
 
 
 def reference_points(count: int, dimensions: int, rng: np.random.Generator) -> Array:
-    """Halton's sequence from index 1 up to 8 dimensions, and a random Latin hypercube beyond."""
+    """Halton's sequence from index 1 up to 8 dimensions, and an uncorrelated Latin hypercube beyond."""
     if dimensions <= len(HALTON_BASES):
         return np.column_stack([_van_der_corput(count, b) for b in HALTON_BASES[:dimensions]])
-    grid = (np.arange(count) + 0.5) / count
-    return rng.permuted(np.repeat(grid[:, None], dimensions, axis=1), axis=0)
+    # Chance correlations between the columns would blur the ranks, and cost much power.
+    order = np.argsort(_whitened(rng.random((count, dimensions))), axis=0)
+    points = np.empty((count, dimensions))
+    np.put_along_axis(points, order, (np.arange(count)[:, None] + 0.5) / count, axis=0)
+    return points
+
+
+def _whitened(points: Array) -> Array:
+    """The nearest centred matrix whose singular values are equal, by Newton and Schulz's steps."""
+    count, dimensions = points.shape
+    largest = (np.sqrt(count) + np.sqrt(dimensions)) / np.sqrt(12)
+    matrix = ((points - points.mean(axis=0)) / largest).astype(np.float32)
+    tall = matrix if count >= dimensions else matrix.T
+    for _ in range(WHITENING_STEPS):
+        tall[:] = 1.5 * tall - 0.5 * tall @ (tall.T @ tall)
+    return matrix
 
 
 def _van_der_corput(count: int, base: int) -> Array:

@@ -1,0 +1,3 @@
+from twosample_cli.cli import main
+
+main()

@@ -1,0 +1,84 @@
+"""The `twosample` command: the one place that prints errors and chooses an exit status."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from twosample_cli.errors import TwosampleError
+
+INTERRUPTED = 130
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"twosample {version('twosample-cli')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Show the version and exit.", callback=_show_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    """Learn whether two data files come from the same distribution, where they differ, and when a
+    series changed.
+
+    \b
+      twosample compare before.csv after.csv
+      twosample changepoint sensor.csv
+    """
+
+
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With only the command that `arguments` name, if they name one: the others cost start-up time."""
+    from twosample_cli.cli.commands import as_command
+    from twosample_cli.methods import REGISTRY, load
+
+    app = typer.Typer(
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_root)
+    named = [name for name in REGISTRY if name.replace("_", "-") in arguments[:1]]
+    for method in map(load, named or REGISTRY):
+        app.command(method.name)(as_command(method))
+    return app
+
+
+def run(arguments: Sequence[str]) -> int:
+    try:
+        app = build_app(arguments)
+        return app(list(arguments) or ["--help"], prog_name="twosample", standalone_mode=False) or 0
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except TwosampleError as error:
+        return _fail(str(error), error.exit_status)
+    except typer.TyperException as error:
+        return _fail(f"{getattr(error, 'format_message', error.__str__)()} See --help.", 2)
+    except MemoryError:
+        return _fail("Out of memory. Test fewer columns, with --columns.", 1)
+    except Exception as error:
+        if os.environ.get("TWOSAMPLE_DEBUG"):
+            raise
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        return _fail(f"{cause}\nThis is a bug in twosample; TWOSAMPLE_DEBUG=1 shows where.", 1)
+
+
+def _fail(message: str, status: int) -> int:
+    from twosample_cli.render.summary import printable
+
+    print("error: " + "\n".join(map(printable, message.split("\n", 1))), file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    sys.exit(run(sys.argv[1:]))

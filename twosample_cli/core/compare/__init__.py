@@ -1,0 +1,1 @@
+"""Several views of two samples, scored on the same permutations."""

@@ -1,0 +1,98 @@
+"""How large the difference is: the AUC of a witness, on rows that it was not fitted to."""
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array, blocks
+from twosample_cli.core.compare.features import Features
+
+MOST_TRAINING = 20_000
+MOST_TESTED = 100_000
+MOST_FEATURES = 320
+Z_95 = 1.959964
+
+
+def held_out_auc(
+    x: Array, y: Array, features: Features, rng: np.random.Generator
+) -> tuple[float, float, float]:
+    """The AUC, and the ends of its 95% interval."""
+    training, tested = [], []
+    for rows in (x, y):
+        order, cut = rng.permutation(len(rows)), min(len(rows) // 2, MOST_TRAINING)
+        training.append(rows[order[:cut]])
+        tested.append(rows[order[cut : cut + MOST_TESTED]])
+    chosen, weights = _fit_witness(training[0], training[1], features)
+    first, second = (
+        np.concatenate(
+            [
+                np.vecdot(features(rows[part]).take(chosen, axis=1), weights)
+                for part in _blocks(rows)
+            ]
+        )
+        for rows in tested
+    )
+    return auc_interval(first, second)
+
+
+def _blocks(rows: Array) -> list[slice]:
+    return blocks(len(rows), 1, cells=512)
+
+
+def _fit_witness(x: Array, y: Array, features: Features) -> tuple[Array, Array]:
+    """Fisher's discriminant under a Gaussian prior, whose variances are estimated from the rows."""
+    (mean_x, square_x), (mean_y, square_y) = (_means(rows, features) for rows in (x, y))
+    size, share = len(x) * len(y) / (len(x) + len(y)), len(x) / (len(x) + len(y))
+    centre, gap = share * mean_x + (1 - share) * mean_y, mean_y - mean_x
+    spread = np.sqrt(np.maximum(share * square_x + (1 - share) * square_y - centre**2, 0) + 1e-5)
+    prior = size * np.square(gap / spread)
+    for name, family in features.families(prior[None]).items():
+        family[0] = _prior_variances(family[0], floor=0.05 if name in ("ranks", "axes") else 0)
+    chosen = np.argsort(-prior, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(prior))]
+
+    scale = np.sqrt(prior[chosen]) / spread[chosen]
+    within = np.zeros((len(chosen), len(chosen)))
+    for rows, mean in ((x, mean_x), (y, mean_y)):
+        for part in _blocks(rows):
+            centred = features(rows[part]).take(chosen, axis=1) - mean[chosen].astype(np.float32)
+            within += centred.T @ centred / (len(x) + len(y))
+    system = scale[:, None] * within * scale + np.diag(1 + 1e-4 * prior[chosen])
+    return chosen, scale * np.linalg.solve(system, scale * gap[chosen])
+
+
+def _means(rows: Array, features: Features) -> Array:
+    """The mean of each feature and of its square."""
+    parts = (features(rows[part]) for part in _blocks(rows))
+    return sum(np.array([f.sum(axis=0), np.square(f).sum(axis=0)], float) for f in parts) / len(
+        rows
+    )
+
+
+def _prior_variances(squares: Array, floor: float) -> Array:
+    """Units x terms: what the squared z-scores show beyond noise, as a term and one by one."""
+    units = max(len(squares), 1)
+    luck = 2 * np.log(squares.size + 1) + 2
+    common = np.minimum(squares, luck).sum(axis=0) / units - 1 - 2 * np.sqrt(2 / min(units, 50))
+    prior = np.maximum(common, 0) + np.maximum(squares - luck, 0)
+    # Locations always have a voice, so that a shift too small to show here is not ruled out.
+    prior[:, 0] += floor * (1 + squares[:, 0])
+    return prior
+
+
+def auc_interval(first: Array, second: Array) -> tuple[float, float, float]:
+    """P(second > first), ties counting half, with Wilson's interval at DeLong's variance."""
+
+    def share_below(values: Array, others: Array) -> Array:
+        ordered = np.sort(others)
+        return (ordered.searchsorted(values) + ordered.searchsorted(values, "right")) / (
+            2 * len(others)
+        )
+
+    wins, losses = share_below(second, first), share_below(first, second)
+    auc, smaller = float(wins.mean()), min(len(first), len(second))
+    variance = sum(s.var() / max(len(s) - 1, 1) for s in (wins, losses))
+    # The estimate of the variance is itself noisy on few rows, and is 0 when they separate fully.
+    variance *= 1 + 3 / smaller
+    trials = auc * (1 - auc) / variance if variance else smaller
+    trials = min(trials, 3 * smaller**2 / 4)
+    middle = (auc + Z_95**2 / (2 * trials)) / (1 + Z_95**2 / trials)
+    half = Z_95 * np.sqrt(auc * (1 - auc) * trials + Z_95**2 / 4) / (trials + Z_95**2)
+    return auc, float(np.clip(middle - half, 0, auc)), float(np.clip(middle + half, auc, 1))

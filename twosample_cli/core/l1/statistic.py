@@ -1,0 +1,106 @@
+"""The statistic of both tests: sqrt(t) |(V + ridge I)^(-1/2) S|_1, its gradient and permutations.
+
+S is the difference of the mean features, t = n + m and V = (t/n) cov(X) + (t/m) cov(Y).
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array, blocks
+from twosample_cli.core.l1.moments import Moments
+from twosample_cli.core.permutation import permute
+
+
+def difference(x: Moments, y: Moments) -> tuple[Array, Array]:
+    """sqrt(t) S, and V, which is its covariance."""
+    total = x.count + y.count
+    spread = x.covariance * (total / x.count) + y.covariance * (total / y.count)
+    return np.sqrt(total) * (x.mean - y.mean), spread
+
+
+@dataclass(frozen=True)
+class Statistic:
+    norm: Literal["l1", "l2"] = "l1"
+    whiten: bool = True
+    ridge: float = 1e-8  # as a share of V's mean eigenvalue
+
+    def __call__(self, x: Moments, y: Moments) -> Array:
+        gap, spread = difference(x, y)
+        if not self.whiten:
+            return self.size(gap)
+        roots, vectors = self.roots(gap, spread)
+        rotated = np.vecmat(gap, vectors) / roots
+        return self.size(np.matvec(vectors, rotated))
+
+    def size(self, vectors: Array) -> Array:
+        return (np.abs(vectors) if self.norm == "l1" else np.square(vectors)).sum(axis=-1)
+
+    def roots(self, gap: Array, spread: Array) -> tuple[Array, Array]:
+        """Eigenvalues and eigenvectors of (V + ridge I)^(1/2)."""
+        values, vectors = np.linalg.eigh(spread)
+        values = np.maximum(values, 0)
+        # The floor keeps the statistic finite where each sample is constant.
+        floor = 1e-9 * np.vecdot(gap, gap) + 1e-200
+        ridge = self.ridge * np.maximum(values.sum(axis=-1) / values.shape[-1], floor)
+        return np.sqrt(values + ridge[..., None]), vectors
+
+    def derivatives(self, x: Moments, y: Moments) -> tuple[float, Array, Array]:
+        """The statistic, and its derivatives by sqrt(t) S and by V."""
+        gap, spread = difference(x, y)
+        if not self.whiten:
+            return float(self.size(gap)), self._slope(gap), np.zeros_like(spread)
+        roots, vectors = self.roots(gap, spread)
+        rotated = gap @ vectors
+        whitened = vectors @ (rotated / roots)
+        slope = self._slope(whitened) @ vectors
+        # Divided differences of w^(-1/2), in a form that needs no care at equal eigenvalues.
+        inner = -np.outer(slope / roots, rotated / roots) / np.add.outer(roots, roots)
+        by_spread = vectors @ ((inner + inner.T) / 2) @ vectors.T
+        by_spread.flat[:: len(gap) + 1] += self.ridge * inner.trace() / len(gap)
+        return float(self.size(whitened)), vectors @ (slope / roots), by_spread
+
+    def _slope(self, vector: Array) -> Array:
+        return np.sign(vector) if self.norm == "l1" else 2 * vector
+
+    def gradient(self, features: Array, n: int) -> tuple[float, Array, Array]:
+        """The statistic, the weights of its witness, and its gradient by features x pooled rows."""
+        total = features.shape[1]
+        parts = features[:, :n], features[:, n:]
+        moments = [Moments.of(part) for part in parts]
+        value, by_gap, by_spread = self.derivatives(*moments)
+        upstream = []
+        for sign, part, own in zip((1, -1), parts, moments, strict=True):
+            slope = by_spread * (2 * total / own.count / max(own.count - 1, 1))
+            offset = sign * np.sqrt(total) / own.count * by_gap - slope @ own.mean
+            upstream.append(slope @ part + offset[:, None])
+        return value, by_gap, np.hstack(upstream)
+
+    def permuted(
+        self, features: Array, n: int, permutations: int, rng: np.random.Generator
+    ) -> Array:
+        """The statistic of every labelling; V is estimated again in each."""
+        size, total = features.shape
+        centred = features - features.mean(axis=1, keepdims=True)
+        upper = np.triu_indices(size)
+        square = np.empty((size, size), int)
+        square[upper] = square.T[upper] = size + np.arange(len(upper[0]))
+        all_products = centred @ centred.T
+
+        def of_labels(labels: Array) -> Array:
+            # Summing over the smaller sample leaves the larger as a difference that loses no digits.
+            smaller, count = (labels, n) if 2 * n <= total else (~labels, total - n)
+            sums = np.zeros((len(labels), size + len(upper[0])))
+            for rows in blocks(total, max(sums.shape), cells=2**18):
+                part = centred[:, rows]
+                terms = np.vstack([part, part[upper[0]] * part[upper[1]]])
+                sums += smaller[:, rows].astype(float) @ terms.T
+            first, products = sums[:, :size], sums[:, square]
+            own = Moments.from_sums(count, first, products)
+            return self(own, Moments.from_sums(total - count, -first, all_products - products))
+
+        def in_batches(labels: Array) -> Array:
+            return np.concatenate([of_labels(labels[b]) for b in blocks(len(labels), size**2)])
+
+        return permute(in_batches, n, total - n, permutations, rng)

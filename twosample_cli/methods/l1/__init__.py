@@ -1,0 +1,111 @@
+"""l1-me and l1-scf: learn a few features on some rows, then test their means on the others."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.kernels import median_distance
+from twosample_cli.core.l1.features import FeatureMap, Fourier, MeanEmbedding
+from twosample_cli.core.l1.learning import learn, search_grid
+from twosample_cli.core.l1.statistic import Statistic
+from twosample_cli.core.mmd import pooled_subsample
+from twosample_cli.data.load import Holding
+from twosample_cli.data.samples import Samples
+from twosample_cli.errors import InputError
+from twosample_cli.methods.base import Finding, Method, column_starts, require_rows, split
+from twosample_cli.methods.l1.calibration import calibrate
+from twosample_cli.methods.l1.locations import describe, kernel_parameters
+from twosample_cli.methods.l1.settings import MOST_LOCATIONS, L1Settings
+
+HOLDING = Holding(rows=50_000, cells=4_000_000)
+# Training rows of each sample: a fortieth of a large one, within these bounds.
+TRAINING_ROWS = 5_000, 25_000
+
+
+def run_me(samples: Samples, settings: L1Settings, rng: np.random.Generator) -> Finding:
+    """Test at a few learned locations, and show where one sample is denser."""
+    return _run(samples, settings, rng, fourier=False)
+
+
+def run_scf(samples: Samples, settings: L1Settings, rng: np.random.Generator) -> Finding:
+    """Test at a few learned frequencies; suits fine or repeating structure."""
+    return _run(samples, settings, rng, fourier=True)
+
+
+def _run(
+    samples: Samples, settings: L1Settings, rng: np.random.Generator, fourier: bool
+) -> Finding:
+    statistic = Statistic(settings.norm, settings.whiten)
+    parameters = {"norm": settings.norm, "whiten": settings.whiten}
+    if settings.at is not None:
+        require_rows(samples, 2)
+        features, test, trained = (
+            _given(samples, settings, fourier, rng),
+            (samples.x, samples.y),
+            (0, 0),
+        )
+    else:
+        most = int(np.clip(min(samples.rows) // 40, *TRAINING_ROWS))
+        training, test = split(samples, settings.train_fraction, rng, most)
+        trained = len(training[0]), len(training[1])
+        tested = (min(samples.rows) if samples.rest else min(len(samples.x), len(samples.y))) - min(
+            trained
+        )
+        problem = *training, settings.locations, fourier, statistic, rng
+        if settings.optimize == "grid":
+            learned = search_grid(*problem)
+        else:
+            learned = learn(*problem, hedge=tested > 4 * min(trained))
+        features = learned.features
+        # Learned features overlap; on few rows, whitening their small differences only adds noise.
+        statistic = replace(statistic, ridge=float(np.clip((15 / tested) ** 2, 1e-6, 0.1)))
+        parameters |= {
+            "optimize": settings.optimize,
+            "start": learned.start,
+            "steps": learned.steps,
+        }
+
+    outcome = calibrate(statistic, features, test, samples, settings, rng)
+    parameters |= kernel_parameters(features, samples.encoding)
+    parameters |= {"ridge": statistic.ridge, "training_rows": trained, "form": outcome.form}
+    return Finding(
+        outcome.decision,
+        parameters,
+        describe(features, outcome.moments, samples),
+        rows_used=tuple(
+            rows + own.count for rows, own in zip(trained, outcome.moments, strict=True)
+        ),
+        notes=outcome.notes,
+        calibration=outcome.calibration,
+    )
+
+
+def _given(
+    samples: Samples, settings: L1Settings, fourier: bool, rng: np.random.Generator
+) -> FeatureMap:
+    """Features at the user's locations, which are in the file's units."""
+    encoding, points = samples.encoding, settings.at
+    if not 0 < len(points) <= MOST_LOCATIONS:
+        raise InputError(f"--at must hold 1 to {MOST_LOCATIONS} locations, not {len(points)}.")
+    pooled = pooled_subsample(samples.x, samples.y, 2 * HOLDING.rows, rng)
+    weights = np.full(pooled.shape[1], 1 / (settings.bandwidth or median_distance(pooled, rng)))
+    if not fourier:
+        return MeanEmbedding(encoding.encode(points), weights)
+    return Fourier(_frequencies(points, samples), weights, np.median(pooled, axis=0))
+
+
+def _frequencies(points: Array, samples: Samples) -> Array:
+    encoding = samples.encoding
+    if any(column.levels for column in encoding.columns) or not np.isfinite(points).all():
+        raise InputError(
+            "--at gives l1-scf frequencies, which need columns of numbers and no empty cells. "
+            "Leave categories out with --exclude."
+        )
+    frequencies = np.zeros((len(points), len(encoding.scales)))
+    frequencies[:, column_starts(samples)] = points
+    return frequencies * encoding.scales
+
+
+L1_ME = Method("l1-me", L1Settings, run_me, HOLDING)
+L1_SCF = Method("l1-scf", L1Settings, run_scf, HOLDING)

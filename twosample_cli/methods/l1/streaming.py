@@ -1,0 +1,76 @@
+"""The pass over the rows that are not held: on this machine's cores, or on a Dask cluster."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from twosample_cli.core.l1.features import FeatureMap
+from twosample_cli.core.l1.moments import Moments
+from twosample_cli.data.samples import Part
+from twosample_cli.errors import InputError, TwosampleError
+from twosample_cli.parallel import ordered_map
+from twosample_cli.progress import track
+
+CONNECT_SECONDS = 3
+WORKER_SECONDS = 30
+
+MapParts = Callable[[Callable[[Part], Any], Sequence[Part]], Iterable[Any]]
+
+
+def part_moments(features: FeatureMap, part: Part) -> dict[int, Moments]:
+    totals: dict[int, Moments] = {}
+    for sample, rows in part():
+        if len(rows):
+            moments = Moments.of(features(rows))
+            totals[sample] = totals[sample] + moments if sample in totals else moments
+    return totals
+
+
+def stream_moments(
+    features: FeatureMap, held: tuple[Moments, Moments], parts: Sequence[Part], map_parts: MapParts
+) -> tuple[Moments, Moments]:
+    """Merged in the parts' order, so that the result does not depend on who finished first."""
+    totals = list(held)
+    if parts:
+        results = map_parts(partial(part_moments, features), parts)
+        for result in track(results, "Testing every row", len(parts)):
+            for sample, moments in result.items():
+                totals[sample] += moments
+    return totals[0], totals[1]
+
+
+@contextmanager
+def workers(scheduler: str | None) -> Iterator[MapParts]:
+    if scheduler is None:
+        yield ordered_map
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: install twosample-cli[dask].") from None
+    try:
+        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {scheduler}. Check the address, or start one with "
+            "`dask scheduler`."
+        ) from error
+    with client:
+        yield partial(_map_on_cluster, client)
+
+
+def _map_on_cluster(
+    client: Any, work: Callable[[Part], Any], parts: Sequence[Part]
+) -> Iterator[Any]:
+    """Dask runs a lost worker's parts again elsewhere; only a cluster with no worker is an error."""
+    for future in client.map(work, parts, key="moments", pure=False):
+        while True:
+            try:
+                yield future.result(timeout=WORKER_SECONDS)
+                break
+            except TimeoutError:
+                if not client.nthreads():
+                    raise TwosampleError(
+                        "The Dask cluster has no workers. Start one with `dask worker ADDRESS`."
+                    ) from None

@@ -1,0 +1,1 @@
+"""A result as a table, JSON, a picture or a page. Nothing here computes a statistic."""

@@ -1,0 +1,140 @@
+"""One kind of picture on one set of axes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import PercentFormatter
+from numpy.typing import NDArray
+
+from twosample_cli.render.summary import printable
+from twosample_cli.result import Result
+from twosample_cli.result.pictures import Histogram, Scan, Scatter
+
+COLOURS = "#0072b2", "#e69f00"
+ALERT = "#c1272d"
+LINE_POINTS = 2000
+
+
+def label(text: str, most: int = 40) -> str:
+    text = printable(text)
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[-(most // 2) :]}"
+
+
+def draw_scatter(axes: Axes, picture: Scatter) -> None:
+    rng = np.random.default_rng(0)
+    single = len(picture.axes) == 1
+    drawn = []
+    for sample, rows in enumerate(picture.samples):
+        points = (
+            np.column_stack([rows, np.full(len(rows), sample)]) if single else rows.astype(float)
+        )
+        # Jitter spreads out rows that would hide one another.
+        for axis in range(2):
+            if (single and axis) or picture.levels[axis]:
+                points[:, axis] += rng.uniform(-0.3, 0.3, len(points))
+        drawn.append(points)
+    points = np.vstack(drawn)
+    colours = np.repeat(COLOURS, [len(rows) for rows in drawn])
+    order = rng.permutation(len(points))
+    size = float(np.clip(6000 / len(points), 5, 24))
+    axes.scatter(
+        *points[order].T, c=colours[order], s=size, alpha=0.6, linewidths=0, rasterized=True
+    )
+
+    marks = np.empty((0, 2)) if picture.marks is None else picture.marks
+    if single:
+        marks = np.column_stack([marks[:, 0], 0.5 + 0.08 * (np.arange(len(marks)) % 3 - 1)])
+        axes.set_yticks([])
+    for rank, mark in reversed(list(enumerate(marks[:20], 1))):
+        if np.isfinite(mark).all():
+            ring = {"boxstyle": "circle,pad=0.25", "facecolor": "white", "edgecolor": "black"}
+            axes.text(
+                mark[0], mark[1], str(rank), ha="center", va="center", weight="bold", bbox=ring
+            )
+    for i, (name, axis) in enumerate(zip(picture.axes, (axes.xaxis, axes.yaxis), strict=False)):
+        axis.set_label_text(label(name))
+        if levels := picture.levels[i]:
+            step = len(levels) // 12 + 1
+            names = [label(level, 14) for level in levels[::step]]
+            axis.set_ticks(range(0, len(levels), step), names, rotation=30 * (i == 0))
+        else:
+            (axes.set_ylim if i else axes.set_xlim)(_bulk(points[:, i], marks[:, i]))
+    axes.set_title(picture.title)
+
+
+def _bulk(values: NDArray[Any], needed: NDArray[Any]) -> tuple[float, float]:
+    """Limits that hold every value, unless a few wild ones would flatten the rest."""
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return 0, 1
+    low, high = np.quantile(values, [0.02, 0.98], method="nearest")
+    if high > low:
+        values = values[(values >= 2 * low - high) & (values <= 2 * high - low)]
+    values = np.concatenate([values, needed[np.isfinite(needed)]])
+    margin = 0.05 * (np.ptp(values) or abs(values[0]) or 1)
+    return values.min() - margin, values.max() + margin
+
+
+def draw_histogram(axes: Axes, picture: Histogram) -> None:
+    places = np.arange(len(picture.levels))
+    for sample, (shares, colour) in enumerate(zip(picture.shares, COLOURS, strict=True)):
+        if picture.edges is None:
+            axes.barh(places + 0.4 * sample - 0.2, shares, 0.38, color=colour)
+        else:
+            axes.stairs(shares, picture.edges, color=colour, fill=True, alpha=0.3)
+            axes.stairs(shares, picture.edges, color=colour, linewidth=1.2)
+    if picture.edges is None:
+        axes.set_yticks(places, [label(level, 16) for level in picture.levels])
+        axes.invert_yaxis()
+    (axes.xaxis if picture.edges is None else axes.yaxis).set_major_formatter(PercentFormatter(1))
+    axes.locator_params(axis="x", nbins=5)
+    axes.set_title(label(picture.title))
+
+
+def draw_null(axes: Axes, result: Result) -> None:
+    if result.null is not None and np.ptp(result.null) > 1e-9 * np.abs(result.null).max():
+        axes.hist(result.null, bins=30, color="0.7", label="by chance")
+    axes.axvline(result.threshold, color="black", linestyle="--", linewidth=1, label="threshold")
+    axes.axvline(result.statistic, color=ALERT, linewidth=2, label="observed")
+    if result.statistic > 20 * result.threshold > 0:
+        axes.set_xscale("symlog", linthresh=result.threshold)
+    axes.set(title="Statistic against its null", yticks=[])
+    axes.spines["left"].set_visible(False)
+    axes.legend(frameon=True, edgecolor="none", framealpha=0.85)
+
+
+def draw_scan(panels: Sequence[Axes], scan: Scan, shown: NDArray[Any], threshold: float) -> None:
+    """One panel for each shown column, and a last one for the score."""
+    times = scan.rows if scan.times is None else scan.times
+    for axes, column in zip(panels, shown, strict=False):
+        _line(axes, times, scan.values[:, column])
+        axes.set_ylim(_bulk(scan.values[:, column], np.empty(0)))
+        axes.set_title(label(scan.columns[column], 80))
+        axes.tick_params(labelbottom=False)
+    score = panels[-1]
+    _line(score, times[scan.positions], scan.filtered, "0.25")
+    score.axhline(threshold, color="black", linestyle="--", linewidth=1)
+    score.set(title="Score, threshold and changes", xlabel="row" if scan.times is None else "time")
+    if times.dtype.kind == "M":
+        score.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
+    for axes in panels:
+        axes.vlines(
+            times[list(scan.changes)],
+            0,
+            1,
+            ALERT,
+            linewidth=1,
+            transform=axes.get_xaxis_transform(),
+        )
+
+
+def _line(axes: Axes, times: NDArray[Any], values: NDArray[Any], colour: str = COLOURS[0]) -> None:
+    """A long series is drawn by the extremes of each stretch, which looks the same."""
+    if len(values) > 2 * LINE_POINTS:
+        starts = np.arange(0, len(values), len(values) // LINE_POINTS)
+        extremes = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
+        times, values = times[starts].repeat(2), np.column_stack(extremes).ravel()
+    axes.plot(times, values, color=colour, linewidth=0.7)

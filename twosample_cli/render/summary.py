@@ -1,0 +1,161 @@
+"""A result in words and small tables, for the terminal and the report alike."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from twosample_cli.result import Result
+
+LEAST_COLUMNS_SHOWN = 5
+FORMS = {
+    "linear": "linear-time form",
+    "streamed": "rows streamed",
+    "subsample": "on a random subsample",
+}
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    headers: tuple[str, ...]
+    rows: list[tuple[str, ...]]
+    numeric: tuple[int, ...] = ()  # the columns to align right
+    footer: str = ""
+
+
+def printable(text: str) -> str:
+    """Users' text with control characters spelled out, so that it cannot drive a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def number(value: Any) -> str:
+    if value is None:
+        return "missing"
+    if isinstance(value, str):
+        return value
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def verdict(result: Result) -> str:
+    p = f"p = {result.p_value:.2g}"
+    if (float(p[4:]) <= result.alpha) != result.reject:
+        p = f"p = {result.p_value:.6g}"
+    if result.change_points is not None:
+        count = len(result.change_points)
+        times = {1: "once", 2: "twice"}.get(count, f"{count:,} times")
+        return f"The series changed {times} ({p})." if count else f"No change was found ({p})."
+    return f"The samples differ ({p})." if result.reject else f"No difference was found ({p})."
+
+
+def facts(result: Result) -> Iterator[tuple[str, str]]:
+    form = FORMS.get(result.parameters.get("form", ""))
+    yield "Test", result.method + (f" ({form})" if form else "")
+    yield "Statistic", number(result.statistic)
+    yield "Threshold", f"{number(result.threshold)} at alpha {result.alpha:g}"
+    yield "p-value", f"{result.p_value:.3g} ({_source(result)})"
+    if effect := result.effect:
+        size = f"AUC {effect.auc:.3f}, 95% interval {effect.low:.3f} to {effect.high:.3f}"
+        missed = f"; a difference of up to about {max(effect.high, 0.5):.2f} could have been missed"
+        yield (
+            "Size",
+            f"{size}\n0.5 is indistinguishable"
+            + (", 1 is fully apart" if result.reject else missed),
+        )
+    labels = ("First", "Second") if len(result.samples) == 2 else ("Series",)
+    for label, sample in zip(labels, result.samples, strict=True):
+        used = f", {sample.rows_used:,} used" * (sample.rows_used != sample.rows)
+        yield label, printable(f"{sample.name} ({sample.rows:,} rows{used})")
+    yield "Columns", _listed(result.columns, 8) or "none that vary"
+    if result.ignored_columns:
+        yield "Left out", _listed([f"{c.name} ({c.reason})" for c in result.ignored_columns], 8)
+
+
+def _source(result: Result) -> str:
+    draws = result.calibration.permutations
+    if not draws:
+        return {"asymptotic": "large-sample law", "none": "nothing to test"}.get(
+            result.calibration.kind, result.calibration.kind
+        )
+    what = "permutations" if result.calibration.kind == "permutation" else "resamples"
+    at_floor = abs(result.p_value * (draws + 1) - 1) < 1e-9
+    return f"the floor for {draws:,} {what}" if at_floor else f"{draws:,} {what}"
+
+
+def _listed(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" * (len(names) > most)
+    return printable(", ".join(names[:most])) + more
+
+
+def sections(result: Result, most_columns: int) -> Iterator[Section]:
+    if result.by_column:
+        yield _columns(result, most_columns)
+    if result.locations:
+        yield _locations(result)
+    if result.directions:
+        rows = [(str(i), _loadings(d.loadings)) for i, d in enumerate(result.directions, 1)]
+        yield Section("Directions", ("#", "Largest loadings"), [*rows], numeric=(0,))
+    if result.change_points:
+        yield _changes(result)
+
+
+def _columns(result: Result, most: int) -> Section:
+    columns = result.by_column or ()
+    changed = [c for c in columns if c.change != "no clear change"]
+    shown = (changed + [c for c in columns if c.change == "no clear change"])[
+        : min(max(len(changed), LEAST_COLUMNS_SHOWN), most)
+    ]
+    footer = ""
+    if hidden := len(columns) - len(shown):
+        also = max(len(changed) - len(shown), 0)
+        footer = f"{hidden:,} more, {also or 'none'} of them with a clear change; --json lists all."
+    rows = [(printable(c.name), f"{c.p_adjusted:.2g}", printable(c.change)) for c in shown]
+    return Section(
+        "Columns", ("Column", "Adjusted p", "From first to second"), [*rows], (1,), footer
+    )
+
+
+def _locations(result: Result) -> Section:
+    waves = result.method == "l1-scf"
+    rows: list[tuple[str, ...]] = []
+    for rank, location in enumerate(result.locations, 1):
+        names = [name for name in location.values if name in location.key_columns]
+        place = "\n".join(printable(f"{name} = {number(location.values[name])}") for name in names)
+        rows.append((str(rank), place, printable(location.denser_in), f"{location.score:.1f}"))
+    partial = any(len(own.key_columns) < len(own.values) for own in result.locations)
+    return Section(
+        "Frequencies, in radians per unit" if waves else "Locations, in the file's units",
+        (
+            "#",
+            "Frequency" if waves else "Location",
+            "Stronger in" if waves else "Denser in",
+            "Score",
+        ),
+        rows,
+        numeric=(0, 3),
+        footer="Only the columns that matter most are shown; --json gives all." * partial,
+    )
+
+
+def _loadings(loadings: Any) -> str:
+    largest = sorted(loadings.items(), key=lambda item: -abs(item[1]))[:5]
+    return printable(
+        ", ".join(f"{name} {value:+.2f}" for name, value in largest if abs(value) >= 0.005)
+    )
+
+
+def _changes(result: Result) -> Section:
+    points = result.change_points or ()
+    timed = any(point.time is not None for point in points)
+    rows = [
+        (
+            str(point.index),
+            *[printable(f"{point.time:.15g}" if isinstance(point.time, float) else str(point.time))]
+            * timed,
+            number(point.statistic),
+            f"{point.p_value:.2g}",
+            _listed(point.columns, 4),
+        )
+        for point in points
+    ]
+    headers = ("Row", *["Time"] * timed, "Statistic", "Adjusted p", "Columns")
+    return Section("Changes", headers, rows, (0, 1 + timed, 2 + timed), "Rows count from 0.")
