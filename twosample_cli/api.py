@@ -30,19 +30,17 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
     reading, selection = pick(Reading, values), pick(Selection, values)
     # Separate streams, so that how the rows were stored does not reach the test's choices.
     reading_rng, rng = np.random.default_rng(settings.seed).spawn(2)
+    undecided = Finding(Decision(0.0, 0.0, 1.0), {}, method.undecided, calibration="none")
     if method.takes_series:
         series = load_series(sources[0], reading, selection, values.get("time"))
-        finding = method.run(series, settings, rng)
+        finding = method.run(series, settings, rng) if series.encoding.columns else undecided
         return assemble(method.name, series, (len(series.values),), settings, finding)
     grouping = pick(Grouping, values)
     samples = load_samples(sources, reading, selection, grouping, method.holding, reading_rng)
-    if samples.encoding.columns:
-        if values.get("at") is not None:
-            points = load_points(values["at"], reading, samples.encoding)
-            settings = pick(method.settings, {**values, "at": points})
-        finding = method.run(samples, settings, rng)
-    else:
-        finding = Finding(Decision(0.0, 0.0, 1.0), {}, method.undecided, calibration="none")
+    if samples.encoding.columns and values.get("at") is not None:
+        points = load_points(values["at"], reading, samples.encoding)
+        settings = pick(method.settings, {**values, "at": points})
+    finding = method.run(samples, settings, rng) if samples.encoding.columns else undecided
     return assemble(method.name, samples, (len(samples.x), len(samples.y)), settings, finding)
 
 

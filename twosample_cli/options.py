@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from numbers import Integral
 from typing import Any, Literal, get_args, get_origin
 
 from twosample_cli.errors import InputError
@@ -25,10 +26,15 @@ class Options:
 
     def __post_init__(self) -> None:
         for entry in fields(self):
-            if get_origin(entry.type) is Literal:
-                choices = get_args(entry.type)
-                rule = "one of " + ", ".join(choices)
-                self.require(entry.name, getattr(self, entry.name) in choices, rule)
+            value = getattr(self, entry.name)
+            if value is None and entry.default is None:
+                continue
+            for kind in (entry.type, *get_args(entry.type)):
+                if get_origin(kind) is Literal:
+                    choices = get_args(kind)
+                    self.require(entry.name, value in choices, "one of " + ", ".join(choices))
+                elif kind is int:
+                    self.require(entry.name, isinstance(value, Integral), "a whole number")
 
     def require(self, name: str, holds: bool, rule: str) -> None:
         if not holds:
@@ -104,11 +110,12 @@ class Settings(Options):
             )
             self.permutation_count()
 
+    def usual_draws(self) -> float:
+        """Enough that about 20 lie beyond the threshold."""
+        return max(1000, 20 / self.alpha)
+
     def permutation_count(self) -> int:
-        """As given, or enough that about 20 permutations lie beyond the threshold."""
-        count = (
-            self.permutations or math.ceil(min(max(1000, 20 / self.alpha), MAX_PERMUTATIONS)) - 1
-        )
+        count = self.permutations or math.ceil(min(self.usual_draws(), MAX_PERMUTATIONS)) - 1
         if 1 / (count + 1) > self.alpha:
             needed = 1 / self.alpha - 1
             remedy = (

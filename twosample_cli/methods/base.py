@@ -30,6 +30,7 @@ class Finding:
     rows_used: tuple[int, ...] | None = None  # when not every held row
     notes: tuple[Note, ...] = ()
     calibration: str | None = None  # unless told by whether the decision has a permuted null
+    reject: bool | None = None  # unless told by the p-value
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,9 @@ def assemble(
         threshold=decision.threshold,
         p_value=decision.p_value,
         alpha=settings.alpha,
-        reject=bool(decision.p_value <= settings.alpha),
+        reject=bool(decision.p_value <= settings.alpha)
+        if finding.reject is None
+        else finding.reject,
         calibration=Calibration(kind, draws),
         samples=tuple(SampleSize(*size) for size in sizes),
         columns=tuple(column.name for column in data.encoding.columns),
@@ -105,9 +108,14 @@ def split(
     return (training[0], training[1]), (test[0], test[1])
 
 
-def column_starts(samples: Samples) -> Array:
+def column_starts(samples: Dataset) -> Array:
     """Where each of the file's columns starts in an encoded row."""
     return np.array([column.features.start for column in samples.encoding.columns])
+
+
+def column_owners(samples: Dataset) -> Array:
+    """The file's column behind each place of an encoded row."""
+    return np.searchsorted(column_starts(samples), np.arange(samples.encoding.width), "right") - 1
 
 
 def scatter(title: str, axes: tuple[str, ...], x: Array, y: Array, **extras: Any) -> Scatter:

@@ -40,12 +40,9 @@ class ProjectedSettings(SoftSettings):
         self.require_positive("dimensions")
         self.require_fraction("train_fraction")
 
-    def permutation_count(self) -> int:
-        """With --ambient each is a whole ascent, so the default is a fifth of the usual."""
-        count = super().permutation_count()
-        if self.ambient and not self.permutations:
-            return max(count // 5, math.ceil(1 / self.alpha) - 1)
-        return count
+    def usual_draws(self) -> float:
+        """With --ambient each is a whole ascent."""
+        return super().usual_draws() / (5 if self.ambient else 1)
 
 
 def run(samples: Samples, settings: ProjectedSettings, rng: np.random.Generator) -> Finding:

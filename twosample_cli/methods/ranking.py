@@ -45,7 +45,11 @@ class SoftSettings(RankSettings):
         self.require_positive("epsilon")
 
     def epsilon_for(self, rows: Array) -> float:
-        return self.epsilon or SOFT_EPSILON * typical_radius(rows)
+        return self.epsilon or default_epsilon(rows)
+
+
+def default_epsilon(rows: Array) -> float:
+    return SOFT_EPSILON * typical_radius(rows)
 
 
 @dataclass(frozen=True)

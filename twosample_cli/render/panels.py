@@ -106,7 +106,7 @@ def draw_null(axes: Axes, result: Result) -> None:
     axes.legend(frameon=True, edgecolor="none", framealpha=0.85)
 
 
-def draw_scan(panels: Sequence[Axes], scan: Scan, shown: NDArray[Any], threshold: float) -> None:
+def draw_scan(panels: Sequence[Axes], scan: Scan, shown: NDArray[Any]) -> None:
     """One panel for each shown column, and a last one for the score."""
     times = scan.rows if scan.times is None else scan.times
     for axes, column in zip(panels, shown, strict=False):
@@ -116,7 +116,8 @@ def draw_scan(panels: Sequence[Axes], scan: Scan, shown: NDArray[Any], threshold
         axes.tick_params(labelbottom=False)
     score = panels[-1]
     _line(score, times[scan.positions], scan.filtered, "0.25")
-    score.axhline(threshold, color="black", linestyle="--", linewidth=1)
+    if scan.threshold is not None:
+        score.axhline(scan.threshold, color="black", linestyle="--", linewidth=1)
     score.set(title="Score, threshold and changes", xlabel="row" if scan.times is None else "time")
     if times.dtype.kind == "M":
         score.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))

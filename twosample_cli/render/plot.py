@@ -81,6 +81,6 @@ def _series_figure(result: Result, scan: Scan) -> Figure:
     )
     panels = [figure.add_subplot(grid[0, 0])]
     panels += [figure.add_subplot(grid[i + 1, 0], sharex=panels[0]) for i in range(len(shown))]
-    draw_scan(panels, scan, shown, result.threshold)
+    draw_scan(panels, scan, shown)
     draw_null(figure.add_subplot(grid[-2:, 1]), result)
     return figure

@@ -26,9 +26,7 @@ def print_result(result: Result, console: Console) -> None:
     for picture in result.pictures:
         if isinstance(picture, Scan) and len(picture.filtered):
             bars = PLAIN_BARS if console.options.ascii_only else BARS
-            grid.add_row(
-                "Score", _sparkline(picture, result.threshold, min(console.width - 14, 66), bars)
-            )
+            grid.add_row("Score", _sparkline(picture, min(console.width - 14, 66), bars))
     console.print(grid)
     for section in sections(result, MOST_COLUMNS):
         console.print()
@@ -54,11 +52,12 @@ def _table(section: Section) -> Table:
     return table
 
 
-def _sparkline(scan: Scan, threshold: float, width: int, bars: str) -> Text:
+def _sparkline(scan: Scan, width: int, bars: str) -> Text:
     """The highest score in each stretch of the series; red where it passes the threshold."""
     width = max(1, min(width, len(scan.filtered)))
     starts = np.arange(width) * len(scan.filtered) // width
     peaks = np.fmax(np.fmax.reduceat(scan.filtered, starts), 0)
+    threshold = peaks.max() if scan.threshold is None else scan.threshold
     heights = peaks / (max(peaks.max(), threshold) or 1) * (len(bars) - 1)
     return Text.assemble(
         *(

@@ -38,7 +38,8 @@ class Scan:
     changes: tuple[int, ...]  # positions
     positions: NDArray[Any]  # where `raw` and `filtered` were computed
     raw: NDArray[Any]
-    filtered: NDArray[Any]  # on the scale of the result's threshold
+    filtered: NDArray[Any]
+    threshold: float | None  # if there is one on the scale of `filtered`
 
 
 Picture = Scatter | Histogram | Scan

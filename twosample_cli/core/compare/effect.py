@@ -1,5 +1,7 @@
 """How large the difference is: the AUC of a witness, on rows that it was not fitted to."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from twosample_cli.core.arrays import Array, blocks
@@ -20,24 +22,32 @@ def held_out_auc(
         order, cut = rng.permutation(len(rows)), min(len(rows) // 2, MOST_TRAINING)
         training.append(rows[order[:cut]])
         tested.append(rows[order[cut : cut + MOST_TESTED]])
-    chosen, weights = _fit_witness(training[0], training[1], features)
-    first, second = (
-        np.concatenate(
-            [
-                np.vecdot(features(rows[part]).take(chosen, axis=1), weights)
-                for part in _blocks(rows)
-            ]
-        )
-        for rows in tested
-    )
-    return auc_interval(first, second)
+    witness = Witness.fit(training[0], training[1], features)
+    return auc_interval(witness(tested[0]), witness(tested[1]))
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A score for any row, which is higher where the second sample is denser."""
+
+    features: Features
+    chosen: Array
+    weights: Array
+
+    @classmethod
+    def fit(cls, x: Array, y: Array, features: Features) -> "Witness":
+        return cls(features, *_discriminant(x, y, features))
+
+    def __call__(self, rows: Array) -> Array:
+        parts = (self.features(rows[part]).take(self.chosen, axis=1) for part in _blocks(rows))
+        return np.concatenate([np.vecdot(part, self.weights) for part in parts])
 
 
 def _blocks(rows: Array) -> list[slice]:
     return blocks(len(rows), 1, cells=512)
 
 
-def _fit_witness(x: Array, y: Array, features: Features) -> tuple[Array, Array]:
+def _discriminant(x: Array, y: Array, features: Features) -> tuple[Array, Array]:
     """Fisher's discriminant under a Gaussian prior, whose variances are estimated from the rows."""
     (mean_x, square_x), (mean_y, square_y) = (_means(rows, features) for rows in (x, y))
     size, share = len(x) * len(y) / (len(x) + len(y)), len(x) / (len(x) + len(y))

@@ -12,6 +12,7 @@ from twosample_cli.data.samples import Samples
 from twosample_cli.methods.base import (
     Finding,
     Method,
+    column_owners,
     column_starts,
     require_exact_fits,
     require_rows,
@@ -29,8 +30,7 @@ def run(samples: Samples, settings: SizedSettings, rng: np.random.Generator) -> 
     """Say whether two samples differ, how much, and in which columns. Start here."""
     require_rows(samples, 2)
     x, y = samples.x, samples.y
-    starts = column_starts(samples)
-    owners = np.searchsorted(starts, np.arange(x.shape[1]), "right") - 1
+    starts, owners = column_starts(samples), column_owners(samples)
     features = Features.fit(pooled_subsample(x, y, FITTED_ROWS, rng), owners, rng)
     if settings.exact:
         width = sum(units * terms for units, terms in features.shapes.values())

@@ -1,0 +1,147 @@
+"""False alarms and accuracy of changepoint.
+
+python -m benchmarks.changes [--data FOLDER] [--only 'alarms|found|hasc|turing'] [--trials N]
+"""
+
+import json
+
+import numpy as np
+import pandas as pd
+from scipy.signal import lfilter
+
+from benchmarks.trials import heading, parser_for, repeat, row, wanted
+from twosample_cli import changepoint
+
+RUN_IN = 200
+
+
+def autoregression(innovations, *coefficients):
+    return lfilter([1], [1, *np.negative(coefficients)], innovations, axis=0)
+
+
+def steps(rng, shape, rho):
+    return autoregression(rng.normal(size=shape), rho)
+
+
+NOISES = {
+    "Gaussian": lambda rng, shape: rng.normal(size=shape),
+    "Cauchy": lambda rng, shape: rng.standard_cauchy(shape),
+    "binary, 20% ones": lambda rng, shape: 1.0 * (rng.random(shape) < 0.2),
+    "AR(1) at 0.5": lambda rng, shape: steps(rng, shape, 0.5),
+    "AR(1) at 0.9": lambda rng, shape: steps(rng, shape, 0.9),
+    "random walk": lambda rng, shape: steps(rng, shape, 1.0),
+    "AR(2) waves": lambda rng, shape: autoregression(rng.normal(size=shape), 1.6, -0.8),
+    "AR(1) at 0.9, t3 shocks": lambda rng, shape: autoregression(rng.standard_t(3, shape), 0.9),
+    "AR(1) at 0.9 under noise": lambda rng, shape: (
+        steps(rng, shape, 0.9) + 2 * rng.normal(size=shape)
+    ),
+    "wandering variance": lambda rng, shape: (
+        np.exp(0.15 * steps(rng, shape, 0.95)) * rng.normal(size=shape)
+    ),
+}
+SHAPES = (20, 1), (100, 1), (500, 1), (500, 3), (5000, 2)
+
+
+def false_alarm(noise, shape, seed):
+    rows = NOISES[noise](np.random.default_rng(seed), (shape[0] + RUN_IN, shape[1]))[RUN_IN:]
+    return changepoint(rows, seed=seed).reject
+
+
+def alarms_table(arguments):
+    title = (
+        f"Chance of any false change at alpha 0.05, {arguments.trials} trials (a third at 5,000)"
+    )
+    heading(title, "noise", *(f"{rows:,} x {columns}" for rows, columns in SHAPES))
+    for noise in NOISES:
+        trials = [arguments.trials // (3 if rows > 1000 else 1) for rows, _ in SHAPES]
+        found = (
+            repeat(arguments, false_alarm, noise, shape, trials=count).mean()
+            for shape, count in zip(SHAPES, trials, strict=True)
+        )
+        row(noise, *(f"{rate:.3f}" for rate in found))
+
+
+def _correlated(rows):
+    return rows @ np.linalg.cholesky([[1, 0.7, 0], [0.7, 1, 0], [0, 0, 1]]).T
+
+
+# The noise's autocorrelation, and what becomes of every second segment.
+CHANGES = {
+    "mean, 1 sd": (0, lambda rows: np.add(rows, [1, 0, 0])),
+    "sd doubles": (0, lambda rows: rows * [2, 1, 1]),
+    "correlation 0 to 0.7": (0, _correlated),
+    "mean, 3 sd, in AR(1) at 0.8": (0.8, lambda rows: np.add(rows, [5, 0, 0])),
+}
+
+
+def detections(change, seed):
+    """The share of three changes that is found within 25 rows, and whether any other is."""
+    rho, changed = CHANGES[change]
+    rows = steps(np.random.default_rng(seed), (1000 + RUN_IN, 3), rho)[RUN_IN:]
+    truth = [230, 480, 790]
+    for segment in np.split(rows, truth)[1::2]:
+        segment[:] = changed(segment)
+    found = [point.index for point in changepoint(rows, seed=seed).change_points]
+    return matches(truth, found, 25) / 3, len(found) > matches(truth, found, 100)
+
+
+def found_table(arguments):
+    heading("Three changes in 1,000 x 3", "change", "found", "any extra change")
+    for change in CHANGES:
+        row(
+            change,
+            *repeat(arguments, detections, change, trials=arguments.trials // 3).mean(axis=0),
+        )
+
+
+def matches(truth, found, margin):
+    """Each detection matches one true change at most."""
+    unused = set(found)
+    for change in sorted(truth):
+        nearest = min(unused, key=lambda index: (abs(index - change), index), default=None)
+        if nearest is not None and abs(nearest - change) <= margin:
+            unused.remove(nearest)
+    return len(found) - len(unused)
+
+
+def hasc_table(arguments):
+    folder = arguments.data / "hasc"
+    truths = json.loads((folder / "truth.json").read_text())
+    heading(f"The {len(truths)} HASC series, margin 250", "options", "F1", "precision", "recall")
+    for label, options in ("--window 250", {"window": 250}), ("none", {}):
+        scores = []
+        for name, truth in truths.items():
+            result = changepoint(next(folder.glob(f"{name}.*")), **options)
+            found = [point.index for point in result.change_points]
+            hits = matches(truth, found, 250)
+            scores.append(
+                [2 * hits / (len(truth) + len(found)), hits / max(len(found), 1), hits / len(truth)]
+            )
+        row(label, *(f"{score:.3f}" for score in np.mean(scores, axis=0)))
+
+
+def turing_table(arguments):
+    folder, scores = arguments.data / "tcpd", []
+    heading("The univariate Turing series, margin 5", "series", "F1", "changes")
+    for name, annotators in json.loads((folder / "annotations.json").read_text()).items():
+        table = pd.read_csv(folder / f"{name}.csv").iloc[:, 1:]
+        if table.shape[1] == 1:
+            found = [0, *(point.index for point in changepoint(table).change_points)]
+            marked = [{0, *indices} for indices in annotators.values()]
+            precision = matches(set().union(*marked), found, 5) / len(found)
+            recall = np.mean([matches(own, found, 5) / len(own) for own in marked])
+            scores.append(2 * precision * recall / (precision + recall))
+            row(name, scores[-1], found[1:])
+    row("mean", f"{np.mean(scores):.3f}", "")
+
+
+def main():
+    arguments = parser_for(__doc__, 600).parse_args()
+    real = (hasc_table, turing_table) if arguments.data else ()
+    for table in (*real, found_table, alarms_table):
+        if wanted(arguments, table.__name__):
+            table(arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Finding the rows at which a series changed."""
