@@ -2,9 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -17,13 +18,22 @@ def worker_count() -> int:
     return min(cores or 1, MOST_WORKERS)
 
 
+@cache
+def _blas() -> Any:
+    """numpy's BLAS; finding it takes milliseconds."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
     """`map` on every core. Few items are in flight, so memory is bounded and Ctrl-C is prompt."""
-    from threadpoolctl import threadpool_limits
-
     workers = worker_count()
+    if isinstance(items, Sized) and len(items) <= 1:
+        yield from map(work, items)
+        return
     pending: deque[Future[Value]] = deque()
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(workers) as pool:
+    with _blas().limit(limits=1), ThreadPoolExecutor(workers) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) > workers:

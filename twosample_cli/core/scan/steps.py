@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -23,37 +24,63 @@ CHUNK_CELLS = 2**17
 
 
 @dataclass(frozen=True)
+class Hits:
+    """The few places at which some of many series score above 0."""
+
+    series: Array
+    places: Array
+    scores: Array
+
+    def pooled(self, weights: Array, width: int, copies: int = 1) -> Array:
+        """Copies x `width` places: half the best feature's score, and half of all that stand out.
+
+        There is a weight for each feature, and the series run through the copies of each in turn.
+        """
+        features, copy = np.divmod(self.series, copies)
+        cells, scores = copy * width + self.places, self.scores * weights[features]
+        best = np.zeros(copies * width, scores.dtype)
+        np.maximum.at(best, cells, scores)
+        bar = 2 * np.log(max(1, len(weights) / FEW_FEATURES))
+        total = np.bincount(cells, np.maximum(scores - bar, 0), len(best))
+        return ((best + total) / 2).astype(np.float32).reshape(copies, width)
+
+
+@dataclass(frozen=True)
 class Curve:
     """For each place of one pair of windows."""
 
     windows: Windows
     plain: Array  # the largest squared z-score of any feature, against the series' typical noise
-    scores: Array
+    hits: Hits
+    weights: Array  # of the features
+
+    @cached_property
+    def scores(self) -> Array:
+        return self.hits.pooled(self.weights, len(self.plain))[0]
 
 
 def score_curves(features: Array, group: Sequence[Windows]) -> list[Curve]:
     """For windows that share one size of block."""
     means = block_means(features, group[0].block)
 
-    def scored(part: slice) -> list[tuple[Array, Array, Array]]:
+    def scored(part: slice) -> list[tuple[Array, Array, Array, Array]]:
         sums = running_sums(means[part])
-        found = (step_scores(means[part], sums, windows) for windows in group)
-        return [(plain.max(axis=0), *pooled(scores, len(means))) for plain, scores in found]
+        return [
+            (plain.max(axis=0), hits.series + part.start, hits.places, hits.scores)
+            for plain, hits in (step_scores(means[part], sums, windows) for windows in group)
+        ]
 
-    totals = [np.zeros((3, means.shape[1] - windows.span + 1), np.float32) for windows in group]
-    for found in ordered_map(scored, blocks(*means.shape, cells=CHUNK_CELLS)):
-        for total, (plain, best, others) in zip(totals, found, strict=True):
-            np.maximum(total[:2], (plain, best), out=total[:2])
-            total[2] += others
+    plains: list[Array] = [np.zeros(1, np.float32)] * len(group)
+    found = []
+    for part in ordered_map(scored, blocks(*means.shape, cells=CHUNK_CELLS)):
+        plains = [np.maximum(plain, own[0]) for plain, own in zip(plains, part, strict=True)]
+        found.append([own[1:] for own in part])
     return [
-        Curve(own, total[0], total[1] + total[2]) for own, total in zip(group, totals, strict=True)
+        Curve(
+            windows, plain, Hits(*map(np.concatenate, zip(*own, strict=True))), np.ones(len(means))
+        )
+        for windows, plain, own in zip(group, plains, zip(*found, strict=True), strict=True)
     ]
-
-
-def pooled(scores: Array, features: int) -> tuple[Array, Array]:
-    """The two halves of a place's score: its best feature, and all features that stand out."""
-    bar = np.float32(2 * np.log(max(1, features / FEW_FEATURES)))
-    return scores.max(axis=0) / 2, (np.maximum(scores - bar, 0) if bar else scores).sum(axis=0) / 2
 
 
 def block_means(features: Array, block: int) -> Array:
@@ -68,8 +95,8 @@ def running_sums(series: Array) -> Array:
     return sums
 
 
-def step_scores(series: Array, sums: Array, windows: Windows) -> tuple[Array, Array]:
-    """Series x places: the plain squared z-scores, and the scores. `series` holds block means.
+def step_scores(series: Array, sums: Array, windows: Windows) -> tuple[Array, Hits]:
+    """The plain squared z-scores, series x places, and the scores. `series` holds block means.
 
     A step must stand out both from the noise that is typical of the whole series, which is cheap to
     check, and from that in its own windows. Short windows have more places to be lucky in, and are
@@ -86,11 +113,12 @@ def step_scores(series: Array, sums: Array, windows: Windows) -> tuple[Array, Ar
         noise_models(side, windows.gap),
         sliding_window_view(series, windows.span, 1),
     )
-    scores = np.zeros_like(plain)
+    scores = plain[which, places]
     for part in blocks(len(which), windows.span, cells=2**16):
-        at = which[part], places[part]
-        scores[at] = np.maximum(np.minimum(models.evidence(stretches[at]), plain[at]) - luck, 0)
-    return plain, scores
+        evidence = models.evidence(stretches[which[part], places[part]])
+        np.minimum(scores[part], evidence, out=scores[part])
+    kept = scores > luck
+    return plain, Hits(which[kept], places[kept], scores[kept] - luck)
 
 
 def _typical_noise(sums: Array, windows: Windows) -> tuple[Array, Array]:

@@ -28,9 +28,9 @@ class Sieve:
         return cls(filters, innovations)
 
     @property
-    def persistence(self) -> float:
-        """0 for independent rows, and 1 when some series is a random walk."""
-        return max(0.0, float(-self.filters[:, 1:].sum(axis=1).min()))
+    def persistence(self) -> Array:
+        """Of each series: 0 for independent rows, and 1 for a random walk."""
+        return np.maximum(-self.filters[:, 1:].sum(axis=1), 0)
 
     def draw(self, count: int, length: int, rng: np.random.Generator) -> Array:
         """Series x `count` x `length`. Innovations of one moment stay together."""

@@ -3,10 +3,9 @@
 import math
 from dataclasses import dataclass
 
-LADDER_BLOCKS = 64
-GIVEN_BLOCKS = 128  # a single pair can afford finer blocks
+MOST_BLOCKS = 64
 SHORTEST = 4
-SHRINKING = 1.5
+RATIO = 1.5  # of one size to the next
 DEPENDENT_SHORTEST = 0.7  # times the root of the length
 
 
@@ -19,9 +18,10 @@ class Windows:
     gap: int
 
     @classmethod
-    def of(cls, rows: int, block: int, length: int) -> "Windows":
+    def of(cls, rows: int, length: int) -> "Windows":
         """A gap keeps the change itself, which seldom falls on a block's edge, out of both."""
-        gap = int(block > 1 or rows >= 2 * SHORTEST)
+        block = 2 ** max(0, math.ceil(math.log2(rows / MOST_BLOCKS)))
+        gap = int(rows >= 2 * SHORTEST)
         return cls(block, min(rows // block, (length // block - gap) // 2), gap)
 
     @property
@@ -33,16 +33,17 @@ class Windows:
         return self.side * self.block
 
 
-def given_windows(rows: int, length: int) -> list[Windows]:
-    return [Windows.of(rows, math.ceil(rows / GIVEN_BLOCKS), length)]
-
-
 def ladder(length: int, memory: float) -> list[Windows]:
-    """Windows from half the series down. Where rows are dependent, short ones see only its waves."""
+    """From half the series down. Where rows are dependent, short windows see only its waves."""
     shortest = max(SHORTEST, DEPENDENT_SHORTEST * memory * math.sqrt(length))
     rungs, rows = [], length // 2
     while rows >= shortest:
-        block = 2 ** max(0, math.ceil(math.log2(rows / LADDER_BLOCKS)))
-        rungs.append(Windows.of(rows, block, length))
-        rows = int(rows / SHRINKING)
+        rungs.append(Windows.of(rows, length))
+        rows = int(rows / RATIO)
     return rungs
+
+
+def ladder_from(window: int, sizes: int, length: int) -> list[Windows]:
+    """The given window, and longer ones that can confirm a change too faint for it."""
+    wanted = (int(window * RATIO**step) for step in reversed(range(sizes)))
+    return [Windows.of(rows, length) for rows in wanted if 2 * rows <= length]

@@ -7,7 +7,7 @@ import numpy as np
 from twosample_cli.core.scan.calibration import Calibrated, calibrate
 from twosample_cli.core.scan.changes import Change, along_rows, pick_changes
 from twosample_cli.core.scan.features import Watched
-from twosample_cli.core.scan.windows import given_windows, ladder
+from twosample_cli.core.scan.windows import ladder, ladder_from
 from twosample_cli.data.samples import Series
 from twosample_cli.errors import InputError
 from twosample_cli.methods.base import Finding, Method, column_owners
@@ -17,6 +17,7 @@ from twosample_cli.result import ChangePoint, Note
 from twosample_cli.result.pictures import Scan
 
 FEWEST_ROWS = 15
+SIZES_FROM_WINDOW = 4
 DRIFT = 0.8  # the correlation of a column with time that earns a note
 
 
@@ -26,7 +27,8 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
     _require_length(series.names[0], length, settings.window)
     watched = Watched.of(series.values)
     window = settings.window or (paper_window(length) if settings.slides_ranks else None)
-    rungs = given_windows(window, length) if window else ladder(length, watched.memory)
+    sizes = 1 if settings.slides_ranks else SIZES_FROM_WINDOW
+    rungs = ladder_from(window, sizes, length) if window else ladder(length, watched.memory)
     scan = calibrate(watched.features, rungs, settings.permutation_count(), settings.alpha, rng)
     if window and settings.slides_ranks:
         outcome = slide_ranks(series.values, watched, scan, window, settings, rng)

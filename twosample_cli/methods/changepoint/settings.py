@@ -15,7 +15,7 @@ class SeriesSettings(Settings):
     )
     time: str | None = option(None, "The column that gives each row's time.", metavar="COLUMN")
     window: int | None = option(
-        None, "Rows on each side of a change; by default many sizes are tried.", metavar="N"
+        None, "The fewest rows on each side of a change; by default, from the data.", metavar="N"
     )
     statistic: Literal["soft-rank", "rank-energy"] | None = option(
         None, "Slide this statistic, as the rank paper does. The next four options imply soft-rank."
