@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from twosample_cli.registry import REGISTRY
 from twosample_cli.errors import TwosampleError
 
 INTERRUPTED = 130
@@ -38,9 +39,9 @@ def _root(
 
 
 def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
-    """With only the command that `arguments` name, if they name one: the others cost start-up time."""
+    """With only the command that `arguments` name, if any: the others cost start-up time."""
     from twosample_cli.cli.commands import as_command
-    from twosample_cli.methods import REGISTRY, load
+    from twosample_cli.methods import load
 
     app = typer.Typer(
         rich_markup_mode=None,
@@ -50,7 +51,9 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     app.callback()(_root)
     named = [name for name in REGISTRY if name.replace("_", "-") in arguments[:1]]
     for method in map(load, named or REGISTRY):
-        app.command(method.name)(as_command(method))
+        command = as_command(method)
+        summary = (command.__doc__ or "").splitlines()[0]
+        app.command(method.name, short_help=summary)(command)
     return app
 
 

@@ -16,7 +16,7 @@ from twosample_cli.options import flag
 
 REJECTED = 3
 TWO_FILES = typer.Argument(
-    metavar="A B", help="CSV or Parquet: two files, or one with --by. - is standard input."
+    metavar="FILE", help="CSV or Parquet: two files, or one with --by. - is standard input."
 )
 ONE_FILE = typer.Argument(metavar="FILE", help="CSV or Parquet. - is standard input.")
 

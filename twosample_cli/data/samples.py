@@ -47,6 +47,11 @@ class Samples(Dataset):
     raw: tuple[NDArray[Any], NDArray[Any]]  # the same rows x columns, as `Encoding.encode` takes
     rest: tuple[Part, ...] = ()  # every usable row that is not in x or y
 
+    @property
+    def usable_rows(self) -> tuple[int, ...]:
+        """Of each sample; at most this many if some are not held."""
+        return self.rows if self.rest else (len(self.x), len(self.y))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Series(Dataset):

@@ -18,6 +18,7 @@ from twosample_cli.result.pictures import Scatter
 
 PICTURE_ROWS = 1500
 EXACT_BYTES = 4e9
+MOST_PAIRED_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,24 @@ def require_rows(samples: Samples, needed: int, why: str = "") -> None:
             )
 
 
-def require_exact_fits(samples: Samples, needed_bytes: float) -> None:
-    """Refuse `--exact` before any work starts."""
-    if samples.rest or needed_bytes > EXACT_BYTES:
-        raise InputError(
-            f"--exact on {sum(samples.rows):,} rows would need about {needed_bytes / 1e9:,.1f} GB "
-            "of memory, which is past the limit. Leave it out for the linear-time form."
+def require_exact_fits(
+    samples: Samples, needed_bytes: float, all_pairs: bool = True, share: float = 1.0
+) -> None:
+    """Refuse `--exact` before any work starts, when `share` of the rows are tested."""
+    rows = share * sum(samples.usable_rows)
+    needed_bytes += 16 * sum(samples.usable_rows) * samples.encoding.width
+    if all_pairs and rows > MOST_PAIRED_ROWS:
+        cost = (
+            f"would compare {rows**2 / 2e9:,.0f} billion pairs ({8 * rows**2 / 1e9:,.0f} GB as a "
+            f"matrix); the limit is {MOST_PAIRED_ROWS:,} rows"
         )
+    elif needed_bytes > EXACT_BYTES:
+        cost = f"would need {needed_bytes / 1e9:,.1f} GB; the limit is {EXACT_BYTES / 1e9:g} GB"
+    elif samples.rest:
+        cost = f"needs every row in memory, where {len(samples.x) + len(samples.y):,} fit"
+    else:
+        return
+    raise InputError(f"--exact on {rows:,.0f} rows {cost}. Leave it out for the linear-time form.")
 
 
 def split(

@@ -47,7 +47,7 @@ def run(samples: Samples, settings: MmdSettings, rng: np.random.Generator) -> Fi
     """The classic kernel test, as a baseline."""
     paired, bandwidth = settings.estimator == "linear", settings.bandwidth
     if settings.exact and not paired:
-        require_exact_fits(samples, 8 * sum(samples.rows) ** 2 / 5)
+        require_exact_fits(samples, 0)
     if bandwidth is None:
         training, (x, y) = split(samples, 0.5, rng, TRAINING_ROWS[settings.estimator])
         bandwidth = most_powerful_bandwidth(*training, paired, rng)

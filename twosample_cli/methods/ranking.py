@@ -13,13 +13,11 @@ from twosample_cli.core.transport.ranks import hard_ranks, soft_ranks
 from twosample_cli.core.transport.reference import reference_points
 from twosample_cli.core.transport.rows import typical_radius
 from twosample_cli.data.samples import Samples
-from twosample_cli.errors import InputError
 from twosample_cli.methods.base import PICTURE_ROWS, Finding, require_exact_fits, scatter
 from twosample_cli.options import SizedSettings, option
 
 EXACT_ROWS = 5_000  # in both samples together; above it the linear form runs
 MAP_ROWS = 1_024  # the linear form fits its rank map on this many
-MOST_HARD_ROWS = 100_000
 PAIR_BYTES = 5_000  # for each row, of the likely pairs in the exact assignment
 # Epsilon in typical radii of the data: the default (see benchmarks/epsilon.py), and the one that
 # stands for hard ranks in the linear form, where rows tied between points must share them.
@@ -63,7 +61,7 @@ def rank_test(x: Array, y: Array, settings: RankSettings, rng: np.random.Generat
     """The test on soft ranks if the settings have an epsilon, and on hard ranks otherwise."""
     exact = settings.exact or len(x) + len(y) <= EXACT_ROWS
     rows = np.vstack([x, y]) if exact else pooled_subsample(x, y, MAP_ROWS, rng)
-    reference = reference_points(*rows.shape, rng)
+    reference = reference_points(len(rows), rows.shape[1], rng)
     parameters: dict[str, Any] = {"form": "exact" if exact else "linear", "kernel": settings.kernel}
     if exact and not isinstance(settings, SoftSettings):
         ranks = hard_ranks(rows, reference).ranks
@@ -89,16 +87,11 @@ def rank_test(x: Array, y: Array, settings: RankSettings, rng: np.random.Generat
 
 def refuse_oversized(samples: Samples, settings: RankSettings, share: float = 1.0) -> None:
     """Stop at once if --exact is asked of too many rows, when `share` of them are ranked."""
-    if not settings.exact:
-        return
-    rows = share * sum(samples.rows if samples.rest else (len(samples.x), len(samples.y)))
-    plan_bytes = 4 * rows**2 if isinstance(settings, SoftSettings) else 0
-    require_exact_fits(samples, plan_bytes + rows * (PAIR_BYTES + 64 * samples.x.shape[1]))
-    if rows > MOST_HARD_ROWS:
-        raise InputError(
-            f"--exact takes time as the square of the rows: the limit is {MOST_HARD_ROWS:,} in "
-            f"all, not {rows:,.0f}. Leave it out for the linear-time form."
-        )
+    if settings.exact:
+        rows = share * sum(samples.usable_rows)
+        plan_bytes = 4 * rows**2 if isinstance(settings, SoftSettings) else 0
+        row_bytes = PAIR_BYTES + 64 * samples.encoding.width
+        require_exact_fits(samples, plan_bytes + rows * row_bytes, share=share)
 
 
 def rank_finding(samples: Samples, settings: RankSettings, rng: np.random.Generator) -> Finding:

@@ -32,17 +32,16 @@ def draw_scatter(axes: Axes, picture: Scatter) -> None:
             np.column_stack([rows, np.full(len(rows), sample)]) if single else rows.astype(float)
         )
         # Jitter spreads out rows that would hide one another.
-        for axis in range(2):
-            if (single and axis) or picture.levels[axis]:
-                points[:, axis] += rng.uniform(-0.3, 0.3, len(points))
+        for i in range(2):
+            if (single and i) or picture.levels[i]:
+                points[:, i] += rng.uniform(-0.3, 0.3, len(points))
         drawn.append(points)
     points = np.vstack(drawn)
     colours = np.repeat(COLOURS, [len(rows) for rows in drawn])
     order = rng.permutation(len(points))
     size = float(np.clip(6000 / len(points), 5, 24))
-    axes.scatter(
-        *points[order].T, c=colours[order], s=size, alpha=0.6, linewidths=0, rasterized=True
-    )
+    across, up = points[order].T
+    axes.scatter(across, up, c=colours[order], s=size, alpha=0.6, linewidths=0, rasterized=True)
 
     marks = np.empty((0, 2)) if picture.marks is None else picture.marks
     if single:

@@ -55,6 +55,7 @@ def _section(section: Section) -> str:
 
     body = "\n".join(row("td", cells) for cells in section.rows)
     return (
-        f"<h2>{escape(section.title)}</h2>\n<table><thead>{row('th', section.headers)}<tbody>{body}</table>\n"
+        f"<h2>{escape(section.title)}</h2>\n"
+        f"<table><thead>{row('th', section.headers)}<tbody>{body}</table>\n"
         f"<p><small>{escape(section.footer)}</small></p>\n"
     )

@@ -71,9 +71,8 @@ def _discriminant(x: Array, y: Array, features: Features) -> tuple[Array, Array]
 def _means(rows: Array, features: Features) -> Array:
     """The mean of each feature and of its square."""
     parts = (features(rows[part]) for part in _blocks(rows))
-    return sum(np.array([f.sum(axis=0), np.square(f).sum(axis=0)], float) for f in parts) / len(
-        rows
-    )
+    sums = [(part.sum(axis=0), np.square(part).sum(axis=0)) for part in parts]
+    return np.sum(sums, axis=0, dtype=float) / len(rows)
 
 
 def _prior_variances(squares: Array, floor: float) -> Array:

@@ -32,7 +32,7 @@ class Features:
 
     @classmethod
     def fit(cls, pooled: Array, owners: Array, rng: np.random.Generator) -> "Features":
-        """`pooled` is in random order. Columns with the same owner encode one column of the file."""
+        """`pooled` is in random order. `owners` gives the file's column behind each."""
         ordered = np.sort(pooled.T, axis=1)
         terms = int(np.clip(min(np.sqrt(len(pooled)) / 2, 4000 / len(ordered)), 4, MOST_TERMS))
         basis, normal = _rank_functions(len(pooled), terms)
@@ -121,7 +121,7 @@ def _pairs(scores: Array, owners: Array) -> Array:
 
 
 def _bandwidths(squared: Array, median: float) -> Array:
-    """Halving from the median distance, until no landmark has neighbours that are not its copies."""
+    """Halving from the median distance, until landmarks have no neighbours but their copies."""
     ladder = 0.7 * median / 2 ** np.arange(8)
     for depth, width in enumerate(ladder[2:], 2):
         near = (squared < 8 * width**2) & (squared > 1e-6 * width**2)

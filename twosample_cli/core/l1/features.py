@@ -63,7 +63,7 @@ class MeanEmbedding:
 
 @dataclass(frozen=True)
 class Fourier:
-    """f cos(T_j . (x - c)) for every j, then the sines, in the window f = exp(-|w (x - c)|^2 / 2)."""
+    """f cos(T_j . (x - c)) for every j, then the sines, where f = exp(-|w (x - c)|^2 / 2)."""
 
     locations: Array  # frequencies
     weights: Array

@@ -19,7 +19,7 @@ from twosample_cli.core.l1.statistic import Statistic
 from twosample_cli.core.permutation import contrasts
 from twosample_cli.core.screening import column_evidence, odd_pair
 
-FOLDS = 3
+FOLDS, FOURIER_FOLDS = 3, 5  # a window is found only from nearly all the rows
 ROWS_FOR_ONE_FOLD = 6000
 MOST_STEPS = 12
 LEARNING_RIDGE = 0.1
@@ -27,6 +27,12 @@ CLEAR_SCORE = 3.5
 # Squared score that a search must gain over a simpler start, since its score is the noisier.
 SEARCH_HANDICAP = 2.0
 SEARCHES = ("search", "window")
+# With this many rows for each parameter an ascent cannot overfit much, and a search among
+# frequencies, which only lands near a peak, is judged after climbing it.
+AMPLE_ROWS, TRIAL_STEPS = 300, 8
+# In so few columns, a few steps gain more than validation on noisy folds can tell.
+FEW_COLUMNS, SURE_STEPS = 2, 5
+FEW_TESTED = 2000
 FARTHEST = 50.0
 
 
@@ -35,6 +41,14 @@ class Learned:
     features: FeatureMap
     start: str
     steps: int
+    # Whether the signal lies in small differences between the features, which a ridge would drown.
+    delicate: bool = True
+
+    def ridge(self, tested: int) -> float:
+        """Learned features overlap; on few rows, whitening their differences only adds noise."""
+        if not self.delicate and tested < FEW_TESTED:
+            return LEARNING_RIDGE
+        return float(np.clip((15 / tested) ** 2, 1e-6, LEARNING_RIDGE))
 
 
 @dataclass(frozen=True)
@@ -74,20 +88,23 @@ def learn(
     """`x` and `y` are in random order.
 
     `hedge` says that the test will have far more rows than these, and so can see differences that
-    these cannot. Unless they show a clear one, the locations are then spread out, not bet on a guess.
+    these cannot. Unless they show a clear one, the locations are then spread out.
     """
     rows, origin, unit = _standardised(np.vstack([x, y]), rng)
     statistic = replace(statistic, ridge=LEARNING_RIDGE)
-    trials = []
+    trials: list[tuple[float, Subspace, Starts, str, Iterator[float]]] = []
     for subspace in _subspaces(rows, len(x), fourier):
         whole = Starts(rows[:, subspace.columns], len(x), count, fourier, rng)
         folds = list(_folds(whole))
         for start in subspace.starts:
             paths = [fold.scores(getattr(fold.starts, start)(), statistic) for fold in folds]
-            scores = (sum(step) / np.sqrt(len(step)) for step in zip(*paths, strict=True))
-            first = next(scores)
-            merit = first * abs(first) - subspace.optimism - SEARCH_HANDICAP * (start in SEARCHES)
-            trials.append((merit, subspace, whole, start, chain([first], scores)))
+            scores = (float(np.sum(step)) / np.sqrt(len(step)) for step in zip(*paths, strict=True))
+            searched = start in SEARCHES
+            ample = fourier and len(rows) >= AMPLE_ROWS * count * len(subspace.columns)
+            seen = list(islice(scores, 1 + TRIAL_STEPS * (searched and ample)))
+            merit = float(seen[-1] * abs(seen[-1])) - subspace.optimism
+            merit -= SEARCH_HANDICAP * (searched and not ample)
+            trials.append((merit, subspace, whole, start, chain(seen, scores)))
 
     merit, subspace, whole, start, path = max(trials, key=lambda trial: trial[0])
     if hedge and merit < CLEAR_SCORE**2:
@@ -95,10 +112,13 @@ def learn(
         return Learned(features.embedded(slice(None), origin, unit), "scattered", 0)
     validated = np.fromiter(path, float, MOST_STEPS + 1)
     steps = int(np.argmax(validated >= validated.max() - 0.1))
+    if len(subspace.columns) <= FEW_COLUMNS:
+        steps = max(steps, SURE_STEPS)
     ascent = ascend(getattr(whole, start)(), whole.rows, whole.n, statistic)
     features, _ = next(islice(ascent, steps, None))
     features = features.embedded(subspace.columns, origin, unit)
-    return Learned(features, f"{start} in {subspace.name}", steps)
+    delicate = not fourier and start in ("spread", "covariance")
+    return Learned(features, f"{start} in {subspace.name}", steps, delicate)
 
 
 def _subspaces(rows: Array, n: int, fourier: bool) -> Iterator[Subspace]:
@@ -180,7 +200,10 @@ def _standardised(rows: Array, rng: np.random.Generator) -> tuple[Array, Array, 
 def _folds(whole: Starts) -> Iterator[Fold]:
     position = np.arange(len(whole.rows))
     first = position < whole.n
-    for fold in range(FOLDS if len(position) < ROWS_FOR_ONE_FOLD else 1):
-        held = position % FOLDS == fold
+    many = len(position) >= ROWS_FOR_ONE_FOLD
+    parts = FOURIER_FOLDS if whole.fourier and not many else FOLDS
+    parts = min(parts, whole.n, len(position) - whole.n)
+    for fold in range(1 if many else parts):
+        held = position % parts == fold
         starts = replace(whole, rows=whole.rows[~held], n=int(first[~held].sum()))
         yield Fold(starts, whole.rows[held], contrasts(first[held][None])[0])

@@ -89,7 +89,7 @@ class Statistic:
         all_products = centred @ centred.T
 
         def of_labels(labels: Array) -> Array:
-            # Summing over the smaller sample leaves the larger as a difference that loses no digits.
+            # The larger sample is then a difference that loses no digits.
             smaller, count = (labels, n) if 2 * n <= total else (~labels, total - n)
             sums = np.zeros((len(labels), size + len(upper[0])))
             for rows in blocks(total, max(sums.shape), cells=2**18):

@@ -88,7 +88,7 @@ def _energy(
     points: Array, weights: Array, epsilon: float, kernel: KernelName, rng: np.random.Generator
 ) -> SoftRankEnergy:
     """The objective, with the kernel's width fixed by the ranks of `points`."""
-    reference = reference_points(*points.shape, rng)
+    reference = reference_points(len(points), points.shape[1], rng)
     bandwidth = 1.0
     if kernel != "energy":
         bandwidth = median_distance(soft_ranks(points, reference, epsilon).ranks, rng)

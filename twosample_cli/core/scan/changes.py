@@ -9,7 +9,6 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.scan.noise import noise_models
 from twosample_cli.core.scan.steps import Curve, block_means
-from twosample_cli.core.scan.windows import Windows
 
 CLEAR_EVIDENCE = 8.0
 
@@ -22,7 +21,7 @@ class Change:
 
 
 def pick_changes(features: Array, curves: Sequence[Curve], threshold: float) -> list[Change]:
-    """Best first. Windows that hold a change already found prove nothing more, and are passed over."""
+    """Best first. Windows that hold a change already found prove nothing more."""
     above = [np.flatnonzero(curve.scores > threshold) for curve in curves]
     owners = np.repeat(np.arange(len(curves)), [len(places) for places in above])
     scores = np.concatenate([c.scores[places] for c, places in zip(curves, above, strict=True)])

@@ -28,7 +28,7 @@ class NoiseModels:
     log_determinants: Array
 
     def evidence(self, windows: Array) -> Array:
-        """-2 log of the restricted likelihood ratio of no step to a step, each at its best model."""
+        """-2 log of the restricted likelihood ratio of no step to a step, each at its best."""
         sides = np.stack([windows[:, : self.side], windows[:, -self.side :]], axis=1)
         means = sides.mean(axis=2, keepdims=True)
         within = (sides - means).reshape(len(sides), -1)

@@ -72,7 +72,7 @@ def score_curves(features: Array, group: Sequence[Windows]) -> list[Curve]:
 
     plains: list[Array] = [np.zeros(1, np.float32)] * len(group)
     found = []
-    for part in ordered_map(scored, blocks(*means.shape, cells=CHUNK_CELLS)):
+    for part in ordered_map(scored, blocks(len(means), means.shape[1], CHUNK_CELLS)):
         plains = [np.maximum(plain, own[0]) for plain, own in zip(plains, part, strict=True)]
         found.append([own[1:] for own in part])
     return [

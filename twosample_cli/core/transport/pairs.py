@@ -19,8 +19,8 @@ def favourites(
     count = min(count, len(options))
     width = -(-len(options) // count)
     order = np.resize(np.random.default_rng(draw).permutation(len(options)), count * width)
-    left = np.column_stack([choosers, np.ones(len(choosers))]).astype(dtype)
-    right = np.ascontiguousarray(np.column_stack([options, -prices])[order].T, dtype)
+    left: Array = np.column_stack([choosers, np.ones(len(choosers))]).astype(dtype)
+    right: Array = np.ascontiguousarray(np.column_stack([options, -prices])[order].T, dtype)
     places, values = np.empty((len(left), count), int), np.empty((len(left), count))
     for block in blocks(len(left), len(order), cells=2**16 * (1 + options.shape[1] // 8)):
         scores = (left[block] @ right).reshape(-1, width)

@@ -10,7 +10,7 @@ WHITENING_STEPS = 5
 
 
 def reference_points(count: int, dimensions: int, rng: np.random.Generator) -> Array:
-    """Halton's sequence from index 1 up to 8 dimensions, and an uncorrelated Latin hypercube beyond."""
+    """Halton's sequence from index 1 up to 8 dimensions, then an uncorrelated Latin hypercube."""
     if dimensions <= len(HALTON_BASES):
         return np.column_stack([_van_der_corput(count, b) for b in HALTON_BASES[:dimensions]])
     # Chance correlations between the columns would blur the ranks, and cost much power.

@@ -81,7 +81,7 @@ def gibbs_kernel(
     left = np.column_stack([points, np.ones(len(points))])
     right = np.vstack([reference.T, -potential]) / temperature
     kernel: Array = np.empty((len(points), len(reference)), dtype)
-    for rows in blocks(*kernel.shape, cells=2**16 * (1 + points.shape[1] // 32)):
+    for rows in blocks(len(points), len(reference), 2**16 * (1 + points.shape[1] // 32)):
         scores, block = left[rows] @ right, kernel[rows]
         scores -= scores.max(axis=1, keepdims=True)
         np.exp(np.maximum(scores, FLOOR, out=block, casting="same_kind"), out=block)

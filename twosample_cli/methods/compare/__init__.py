@@ -34,7 +34,7 @@ def run(samples: Samples, settings: SizedSettings, rng: np.random.Generator) -> 
     features = Features.fit(pooled_subsample(x, y, FITTED_ROWS, rng), owners, rng)
     if settings.exact:
         width = sum(units * terms for units, terms in features.shapes.values())
-        require_exact_fits(samples, 20 * width * sum(samples.rows))
+        require_exact_fits(samples, 20 * width * sum(samples.usable_rows), all_pairs=False)
     sums = GroupSums.of(x, y, features, rng, single_rows=settings.exact)
     test = joint_test(
         Views.fit(features, sums, starts), settings.permutation_count(), settings.alpha, rng

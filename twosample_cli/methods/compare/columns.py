@@ -47,7 +47,7 @@ def _describe(column: Column, a: Array, b: Array) -> str:
 def _share_aspect(name: str, a: float, n: int, b: float, m: int) -> Aspect:
     pooled = (a + b) / (n + m)
     z = abs(a / n - b / m) / np.sqrt(pooled * (1 - pooled) * (1 / n + 1 / m) + 1e-300)
-    return z, f"{name} {from_to(100 * a / n, 100 * b / m, '%')}"
+    return z, f"{name} {from_to(100 * a / n, 100 * b / m, suffix='%')}"
 
 
 def _level_aspects(column: Column, a: Array, b: Array) -> Iterator[Aspect]:
@@ -104,7 +104,7 @@ def _z_of_means(a: Array, b: Array) -> float:
     return float((b.mean() - a.mean()) / (error + 1e-300))
 
 
-def from_to(a: float, b: float, suffix: str = "") -> str:
+def from_to(a: float, b: float, *, suffix: str = "") -> str:
     """Both numbers with just enough digits to show how they differ."""
     gap = abs(a - b)
     if not 1e-6 < gap < 1e12 or max(abs(a), abs(b)) >= 1e15:

@@ -91,7 +91,8 @@ def _local(test: JointTest, features: Features, samples: Samples, alone: bool) -
     z = test.observed.z["bumps"][..., 0]
     scale = np.abs(z).argmax(axis=1)
     scores, widths = z[np.arange(len(z)), scale], features.bandwidths[scale]
-    remaining, chosen = np.abs(scores), []
+    remaining = np.abs(scores)
+    chosen: list[int] = []
     while len(chosen) < LOCATIONS and remaining.max() > 0.75 * np.abs(scores).max():
         chosen.append(best := int(remaining.argmax()))
         squared = squared_distances(features.landmarks[[best]], features.landmarks)[0]

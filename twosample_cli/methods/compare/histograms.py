@@ -47,7 +47,6 @@ def _histogram(column: Column, a: Array, b: Array) -> Histogram:
     width = step * np.ceil((high - low) / bins / step) or step
     edges = low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)
     first, second = (np.histogram(s[np.isfinite(s)], edges)[0] / len(s) for s in (a, b))
-    title = column.name + f" (missing {from_to(*(100 * share for share in missing), '%')})" * any(
-        missing
-    )
+    gaps = from_to(100 * missing[0], 100 * missing[1], suffix="%")
+    title = column.name + f" (missing {gaps})" * any(missing)
     return Histogram(title, (first, second), edges)

@@ -1,6 +1,7 @@
 """l1-me and l1-scf: learn a few features on some rows, then test their means on the others."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -37,29 +38,24 @@ def _run(
     samples: Samples, settings: L1Settings, rng: np.random.Generator, fourier: bool
 ) -> Finding:
     statistic = Statistic(settings.norm, settings.whiten)
-    parameters = {"norm": settings.norm, "whiten": settings.whiten}
+    parameters: dict[str, Any] = {"norm": settings.norm, "whiten": settings.whiten}
     if settings.at is not None:
         require_rows(samples, 2)
-        features, test, trained = (
-            _given(samples, settings, fourier, rng),
-            (samples.x, samples.y),
-            (0, 0),
-        )
+        features = _given(samples, settings, fourier, rng)
+        test, trained = (samples.x, samples.y), (0, 0)
     else:
         most = int(np.clip(min(samples.rows) // 40, *TRAINING_ROWS))
         training, test = split(samples, settings.train_fraction, rng, most)
         trained = len(training[0]), len(training[1])
-        tested = (min(samples.rows) if samples.rest else min(len(samples.x), len(samples.y))) - min(
-            trained
-        )
+        tested = min(samples.usable_rows) - min(trained)
         problem = *training, settings.locations, fourier, statistic, rng
         if settings.optimize == "grid":
             learned = search_grid(*problem)
         else:
             learned = learn(*problem, hedge=tested > 4 * min(trained))
         features = learned.features
-        # Learned features overlap; on few rows, whitening their small differences only adds noise.
-        statistic = replace(statistic, ridge=float(np.clip((15 / tested) ** 2, 1e-6, 0.1)))
+        if settings.calibration != "asymptotic":  # the closed-form law is that of no ridge
+            statistic = replace(statistic, ridge=learned.ridge(tested))
         parameters |= {
             "optimize": settings.optimize,
             "start": learned.start,

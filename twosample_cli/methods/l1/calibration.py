@@ -1,4 +1,4 @@
-"""The p-value of fixed features: by the limit law where that is safe, and otherwise by permutation."""
+"""The p-value of fixed features: by the limit law where that is safe, or else by permutation."""
 
 from dataclasses import dataclass
 

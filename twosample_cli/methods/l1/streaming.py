@@ -63,7 +63,7 @@ def workers(scheduler: str | None) -> Iterator[MapParts]:
 def _map_on_cluster(
     client: Any, work: Callable[[Part], Any], parts: Sequence[Part]
 ) -> Iterator[Any]:
-    """Dask runs a lost worker's parts again elsewhere; only a cluster with no worker is an error."""
+    """Dask runs a lost worker's parts again elsewhere; only having no worker is an error."""
     for future in client.map(work, parts, key="moments", pure=False):
         while True:
             try:
