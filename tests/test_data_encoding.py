@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from test_data_support import cells, kept, left_out, load, note
+from data_support import cells, kept, left_out, load, note
 
 from twosample_cli.data.load import load_points
 from twosample_cli.errors import InputError

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from test_data_support import cells, kept, left_out, load, write
+from data_support import cells, kept, left_out, load, write
 
 from twosample_cli.data import parquet, table
 from twosample_cli.data.load import Holding

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from test_data_support import kept, left_out, note, series, write
+from data_support import kept, left_out, note, series, write
 
 from twosample_cli.errors import InputError
 

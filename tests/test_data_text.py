@@ -11,7 +11,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from test_data_support import cells, kept, left_out, load, note, series, write
+from data_support import cells, kept, left_out, load, note, series, write
 
 from twosample_cli.data import records
 from twosample_cli.errors import InputError

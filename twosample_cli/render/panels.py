@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from twosample_cli.render.summary import printable
@@ -88,7 +87,8 @@ def draw_histogram(axes: Axes, picture: Histogram) -> None:
     if picture.edges is None:
         axes.set_yticks(places, [label(level, 16) for level in picture.levels])
         axes.invert_yaxis()
-    (axes.xaxis if picture.edges is None else axes.yaxis).set_major_formatter(PercentFormatter(1))
+    shares_axis = axes.xaxis if picture.edges is None else axes.yaxis
+    shares_axis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     axes.locator_params(axis="x", nbins=5)
     axes.set_title(label(picture.title))
 
@@ -100,6 +100,7 @@ def draw_null(axes: Axes, result: Result) -> None:
     axes.axvline(result.statistic, color=ALERT, linewidth=2, label="observed")
     if result.statistic > 20 * result.threshold > 0:
         axes.set_xscale("symlog", linthresh=result.threshold)
+        axes.xaxis.set_major_formatter("{x:g}")
     axes.set(title="Statistic against its null", yticks=[])
     axes.spines["left"].set_visible(False)
     axes.legend(frameon=True, edgecolor="none", framealpha=0.85)

@@ -138,9 +138,8 @@ def _locations(result: Result) -> Section:
 
 def _loadings(loadings: Any) -> str:
     largest = sorted(loadings.items(), key=lambda item: -abs(item[1]))[:5]
-    return printable(
-        ", ".join(f"{name} {value:+.2f}" for name, value in largest if abs(value) >= 0.005)
-    )
+    clear = ((name, value) for name, value in largest if abs(value) >= 0.005)
+    return "\n".join(f"{value:+.2f} {printable(name)}" for name, value in clear)
 
 
 def _changes(result: Result) -> Section:

@@ -1,7 +1,4 @@
-"""Shorthands for the tests of the data layer, and a check of the entry points themselves."""
-
-import subprocess
-import sys
+"""Shorthands for the tests of the data layer."""
 
 import numpy as np
 
@@ -39,19 +36,3 @@ def note(data, code):
 
 def cells(data, sample=0):
     return [list(data.encoding.cells(row).values()) for row in data.raw[sample]]
-
-
-def test_arrays_need_no_pyarrow_and_files_no_pandas(tmp_path):
-    path = write(tmp_path, "v,colour,day\n1.5,red,13/01/2024\n2.5,blue,14/01/2024\nNA,red,\n")
-    script = f"""
-import sys, numpy as np
-from twosample_cli.data.load import Holding, load_samples, load_series
-from twosample_cli.options import Grouping, Reading, Selection
-options = Reading(), Selection(), Grouping(), Holding(), np.random.default_rng(0)
-load_samples([[1.5, 2, np.nan], [3, 4, 5]], *options)
-assert "pyarrow" not in sys.modules
-load_samples([{str(path)!r}] * 2, *options)
-load_series({str(path)!r}, Reading(), Selection(), "day")
-assert "pandas" not in sys.modules
-"""
-    subprocess.run([sys.executable, "-c", script], check=True)

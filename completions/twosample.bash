@@ -1,0 +1,11 @@
+_twosample_completion() {
+    local IFS=$'
+'
+    COMPREPLY=( $( env COMP_WORDS="${COMP_WORDS[*]}" \
+                   COMP_CWORD=$COMP_CWORD \
+                   _TWOSAMPLE_COMPLETE=complete_bash $1 ) )
+    return 0
+}
+
+complete -o default -F _twosample_completion twosample
+

@@ -1,0 +1,1 @@
+complete --command twosample --no-files --arguments "(env _TWOSAMPLE_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=get-args _TYPER_COMPLETE_ARGS=(commandline -cp) twosample)" --condition "env _TWOSAMPLE_COMPLETE=complete_fish _TYPER_COMPLETE_FISH_ACTION=is-args _TYPER_COMPLETE_ARGS=(commandline -cp) twosample"

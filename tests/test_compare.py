@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import SAMPLES, notes
+from scipy import stats
+
+from twosample_cli import compare
+from twosample_cli.core.compare.effect import auc_interval
+
+
+def changes(result):
+    return {column.name: column.change for column in result.by_column}
+
+
+def test_each_kind_of_change_is_named_in_the_files_units(rng):
+    def table(later):
+        return pd.DataFrame(
+            {
+                "same": rng.normal(size=1500),
+                "age": rng.normal(41 + 6 * later, 4, 1500).round(),
+                "noise": rng.normal(size=1500) * (1 + later),
+                "gappy": np.where(
+                    np.arange(1500) < (450 if later else 30), np.nan, rng.random(1500)
+                ),
+                "colour": rng.choice(["red", "blue", "green"][: 2 + later], 1500),
+            }
+        )
+
+    result = compare(table(0), table(1))
+    said = changes(result)
+    assert said["age"] == "median 41 to 47"
+    assert said["noise"].startswith("wider")
+    assert said["gappy"] == "missing 2% to 30%"
+    assert said["colour"].startswith("new level: green")
+    assert (result.by_column[-1].name, said["same"]) == ("same", "no clear change")
+    adjusted = [column.p_adjusted for column in result.by_column]
+    assert adjusted == sorted(adjusted)
+
+
+def test_a_change_of_dependence_alone_names_its_columns():
+    result = compare(SAMPLES / "measured.parquet", SAMPLES / "simulated.parquet")
+    assert min(column.p_adjusted for column in result.by_column) > 0.05
+    assert "between height and weight" in notes(result)["dependence"]
+
+
+def test_a_small_cluster_is_located(rng):
+    x, y = rng.normal(size=(2, 800, 6))
+    y[:50] = rng.normal(0.5, 0.05, size=(50, 6))
+    best = compare(x, y).locations[0]
+    assert best.denser_in == "y"
+    assert list(best.values.values()) == pytest.approx([0.5] * 6, abs=0.2)
+
+
+def test_unchanged_columns_are_seldom_blamed_beside_a_changed_one(rng):
+    def blames(x, y):
+        result = compare(x, y + np.eye(8)[0], alpha=0.2, permutations=99)
+        return any(own.p_adjusted <= 0.2 for own in result.by_column if own.name != "x0")
+
+    assert np.mean([blames(*pair) for pair in rng.normal(size=(60, 2, 50, 8))]) <= 0.35
+
+
+def test_the_auc_against_mann_whitney(rng):
+    first, second = rng.integers(6, size=40), rng.integers(1, 8, size=55)
+    assert auc_interval(first, second)[0] == pytest.approx(
+        stats.mannwhitneyu(second, first).statistic / (40 * 55)
+    )
+
+
+@pytest.mark.parametrize(("shift", "n", "m"), [(0, 20, 20), (1, 30, 200), (3, 40, 40)])
+def test_the_interval_covers(rng, shift, n, m):
+    truth = stats.norm.cdf(shift / np.sqrt(2))
+    intervals = (auc_interval(rng.normal(size=n), rng.normal(shift, size=m)) for _ in range(1000))
+    assert np.mean([low <= truth <= high for _, low, high in intervals]) > 0.93
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_the_effect_is_near_the_best_possible(rng, shift):
+    effect = compare(
+        rng.normal(size=(4000, 5)), rng.normal([shift, 0, 0, 0, 0], size=(4000, 5))
+    ).effect
+    assert effect.auc == pytest.approx(stats.norm.cdf(shift / np.sqrt(2)), abs=0.025)
+
+
+def test_fail_above_needs_the_whole_interval_above(twosample):
+    files = SAMPLES / "before.csv", SAMPLES / "after.csv"
+    low = twosample("compare", *files, "--json").json["effect"]["low"]
+    assert twosample("compare", *files, "--fail-above", low - 0.01).status == 3
+    assert twosample("compare", *files, "--fail-above", low + 0.01).status == 0
+    assert twosample("compare", *files, "--fail-above", 70).status == 2

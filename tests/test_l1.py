@@ -1,0 +1,159 @@
+from dataclasses import fields, replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import checked
+from scipy import integrate, linalg, stats
+
+from twosample_cli import InputError, l1_me, l1_scf
+from twosample_cli.core.l1.features import Fourier, MeanEmbedding
+from twosample_cli.core.l1.laws import nakagami_sum_tail, nakagami_sum_threshold
+from twosample_cli.core.l1.moments import Moments
+from twosample_cli.core.l1.statistic import Statistic
+from twosample_cli.core.permutation import labellings
+
+FORMS = [("l1", True), ("l2", True), ("l1", False), ("l2", False)]
+
+
+def naive_statistic(zx, zy, norm="l1", whiten=True):
+    n, m = len(zx), len(zy)
+    gap = np.sqrt(n + m) * (zx.mean(axis=0) - zy.mean(axis=0))
+    if whiten:
+        spread = (n + m) / n * np.cov(zx.T) + (n + m) / m * np.cov(zy.T)
+        gap = np.linalg.solve(linalg.sqrtm(spread), gap)
+    return np.abs(gap).sum() if norm == "l1" else gap @ gap
+
+
+@pytest.mark.parametrize(("norm", "whiten"), FORMS)
+def test_me_at_given_locations_against_the_formula(rng, norm, whiten):
+    x, y, at = rng.normal(size=(40, 3)), rng.normal(0.3, size=(55, 3)), rng.normal(size=(4, 3))
+    result = l1_me(x, y, at=at, bandwidth=1.3, scale="none", norm=norm, whiten=whiten)
+    zx, zy = (np.exp(-((rows[:, None] - at) ** 2).sum(axis=2) / (2 * 1.3**2)) for rows in (x, y))
+    assert result.statistic == pytest.approx(naive_statistic(zx, zy, norm, whiten), rel=1e-5)
+    assert result.parameters["training_rows"] == (0, 0)
+
+
+def test_scf_at_given_frequencies_against_the_formula(rng):
+    x, y, at = rng.normal(size=(40, 2)), rng.normal(0.3, size=(55, 2)), rng.normal(size=(3, 2))
+    centre = np.median(np.vstack([x, y]), axis=0)
+
+    def features(rows):
+        window = np.exp(-((rows - centre) ** 2).sum(axis=1, keepdims=True) / (2 * 1.5**2))
+        phases = (rows - centre) @ at.T
+        return window * np.hstack([np.cos(phases), np.sin(phases)])
+
+    result = l1_scf(x, y, at=at, bandwidth=1.5, scale="none")
+    assert result.statistic == pytest.approx(naive_statistic(features(x), features(y)), rel=1e-3)
+
+
+@pytest.mark.parametrize("fourier", [False, True])
+@pytest.mark.parametrize(("norm", "whiten"), FORMS)
+def test_gradients_against_finite_differences(rng, fourier, norm, whiten):
+    rows, statistic = rng.normal(size=(50, 3)), Statistic(norm, whiten, ridge=0.05)
+    start = rng.normal(size=(2, 3)), rng.uniform(0.4, 1, 3)
+    features = Fourier(*start, rng.normal(size=3)) if fourier else MeanEmbedding(*start)
+    values = features(rows)
+    gradient = features.gradient(rows, values, statistic.gradient(values, 20)[2])
+    for name in (field.name for field in fields(features)):
+        here = getattr(features, name)
+        way = rng.normal(size=here.shape)
+        ends = (
+            here * np.exp(h * way) if name == "weights" else here + h * way for h in (1e-6, -1e-6)
+        )
+        up, down = (statistic.gradient(replace(features, **{name: e})(rows), 20)[0] for e in ends)
+        assert np.sum(getattr(gradient, name) * way) == pytest.approx((up - down) / 2e-6, rel=1e-4)
+
+
+@pytest.mark.parametrize("n", [12, 28])
+def test_each_permutation_against_the_formula(rng, n):
+    features = rng.random((3, 40))
+    ours = Statistic().permuted(features, n, 9, np.random.default_rng(0))
+    (labels,) = labellings(n, 40 - n, 9, np.random.default_rng(0))
+    assert ours == pytest.approx(
+        [naive_statistic(features.T[own], features.T[~own]) for own in labels]
+    )
+
+
+def test_merged_moments_against_numpy(rng):
+    features = rng.normal(1e6, size=(3, 100))
+    merged = Moments.of(features[:, :7]) + Moments.of(features[:, 7:])
+    assert merged.mean == pytest.approx(features.mean(axis=1))
+    assert merged.covariance == pytest.approx(np.cov(features))
+
+
+@pytest.mark.parametrize("value", [0.5, 2, 6, 15, 30])
+def test_the_nakagami_sum_far_into_its_tail(value):
+    def two_terms(v):
+        tail = 2 * stats.norm.sf(v / np.sqrt(2))
+        return tail * (2 - tail)  # |a| + |b| is a maximum of two half-normals, turned by 45 degrees
+
+    def integrand(v):
+        return 2 * stats.norm.pdf(v) * two_terms(value - v)
+
+    three_terms = integrate.quad(integrand, 0, value, epsabs=0)[0] + 2 * stats.norm.sf(value)
+    assert nakagami_sum_tail(value, 2) / two_terms(value) == pytest.approx(1, rel=1e-3)
+    assert nakagami_sum_tail(value, 3) / three_terms == pytest.approx(1, rel=1e-3)
+
+
+@pytest.mark.parametrize("terms", [1, 5, 10, 40])
+def test_the_threshold_against_simulation(rng, terms):
+    sums = np.abs(rng.normal(size=(100_000, terms))).sum(axis=1)
+    assert np.mean(sums > nakagami_sum_threshold(0.05, terms)) == pytest.approx(0.05, abs=0.003)
+
+
+def test_asymptotic_p_values_follow_their_laws(rng):
+    x, y = rng.normal(size=(2, 400, 2))
+    options = {"at": rng.normal(size=(3, 2)), "bandwidth": 1, "calibration": "asymptotic"}
+    l1, l2 = l1_me(x, y, **options), l1_me(x, y, norm="l2", **options)
+    assert l1.p_value == pytest.approx(nakagami_sum_tail(l1.statistic, 3))
+    assert l2.p_value == pytest.approx(stats.chi2.sf(l2.statistic, 3))
+
+
+def test_auto_permutes_when_the_kernel_covers_few_rows(rng):
+    x, y = rng.normal(size=(2, 20_000, 2))
+    wide, narrow = (l1_me(x, y, at=[[0, 0], [1, 1]], bandwidth=width) for width in (1, 0.02))
+    assert (wide.calibration.kind, narrow.calibration.kind) == ("asymptotic", "permutation")
+
+
+def test_the_best_location_is_where_the_samples_differ_in_the_files_units(rng):
+    x, y = rng.normal([40, 50_000], [10, 8000], size=(2, 1500, 2))
+    y[:200] = rng.normal([55, 42_000], [1, 800], size=(200, 2))
+    best = l1_me(*(pd.DataFrame(rows, columns=["age", "income"]) for rows in (x, y))).locations[0]
+    assert best.denser_in == "y"
+    assert best.values == pytest.approx({"age": 55, "income": 42_000}, rel=0.1)
+
+
+def test_a_location_shows_a_category_by_name(rng):
+    x, y = ({"v": rng.normal(size=300), "kind": rng.choice(["a", "b", k], 300)} for k in "cd")
+    kinds = {(own.values["kind"], own.denser_in) for own in l1_me(x, y).locations}
+    assert kinds & {("c", "x"), ("d", "y")}
+
+
+def test_the_best_frequency_is_that_of_a_ripple_per_unit(rng):
+    x, y = rng.uniform(0, 100, size=(2, 6000))
+    y = y[rng.random(6000) < 0.75 + 0.25 * np.sin(0.4 * y)]
+    assert abs(l1_scf(x, y).locations[0].values["x0"]) == pytest.approx(0.4, rel=0.15)
+
+
+@pytest.mark.parametrize("test", [l1_me, l1_scf])
+@pytest.mark.parametrize(
+    "variant", [{"optimize": "grid"}, {"norm": "l2"}, {"whiten": False}, {"train_fraction": 0.3}]
+)
+def test_every_variant_finds_a_shift(rng, test, variant):
+    result = test(rng.normal(size=(200, 2)), rng.normal(1, size=(150, 2)), locations=3, **variant)
+    assert checked(result.to_dict())["reject"]
+    assert len(result.locations) == 3
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"bandwidth": 1}, "goes with --at"),
+        ({"whiten": False, "calibration": "asymptotic"}, "no closed-form law"),
+        ({"locations": 0}, "--locations must be"),
+    ],
+)
+def test_options_that_cannot_go_together(rng, options, cause):
+    with pytest.raises(InputError, match=cause):
+        l1_me(*rng.normal(size=(2, 20)), **options)

@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+from conftest import checked
+
+from twosample_cli import InputError, projected
+from twosample_cli.core.permutation import observed_contrast
+from twosample_cli.core.projection import objective
+from twosample_cli.core.projection.ascent import Ambient, Projected, ascend, orthonormal
+from twosample_cli.core.projection.objective import SoftRankEnergy
+from twosample_cli.core.transport.reference import reference_points
+
+
+def energy(n, rows, width, kernel, rng):
+    reference = reference_points(rows, width, rng)
+    return SoftRankEnergy(
+        observed_contrast(n, rows), reference - reference.mean(0), 0.5, kernel, 0.4
+    )
+
+
+def loadings(result):
+    return np.array([list(direction.loadings.values()) for direction in result.directions])
+
+
+@pytest.mark.parametrize("kernel", ["energy", "gaussian", "laplace"])
+@pytest.mark.parametrize("ambient", [False, True])
+def test_the_gradient_through_the_plan_against_finite_differences(
+    rng, monkeypatch, kernel, ambient
+):
+    monkeypatch.setattr(objective, "MARGINAL_TOLERANCE", 1e-6)
+    rows = rng.normal(size=(40, 4))
+    rows[:15, 0] += 1
+    view = Ambient(rows, rng.normal(scale=0.01, size=rows.shape)) if ambient else Projected(rows)
+    own = energy(15, 40, 4 if ambient else 2, kernel, rng)
+    basis, way = orthonormal(rng.normal(size=(4, 2))), rng.normal(size=(4, 2))
+    gradient = view.pull_back(basis, own.gradient(own.evaluate(view.points(basis))))
+    up, down = (own.evaluate(view.points(basis + h * way)).value for h in (2e-3, -2e-3))
+    assert np.sum(gradient * way) == pytest.approx((up - down) / 4e-3, rel=0.01)
+
+
+def test_the_ascent_turns_toward_the_difference_and_stays_orthonormal(rng):
+    rows = rng.normal(size=(300, 5))
+    rows[:150, 2] += 1.5
+    start = orthonormal(np.array([[1, 1, 0.5, 1, 1.0]]).T)
+    basis, _ = ascend(energy(150, 300, 1, "energy", rng), Projected(rows), start)
+    assert basis.T @ basis == pytest.approx(1)
+    assert abs(basis[2, 0]) > 0.9
+
+
+@pytest.mark.parametrize("change", ["mean", "spread"])
+@pytest.mark.parametrize("oblique", [False, True])
+def test_the_direction_of_a_change_is_found(rng, change, oblique):
+    x, y = rng.normal(size=(2, 600, 12))
+    way = orthonormal(rng.normal(size=(12, 1)))[:, 0] if oblique else np.eye(12)[4]
+    y += way if change == "mean" else 1.2 * np.outer(y @ way, way)
+    result = projected(x, y)
+    assert result.p_value < 0.01
+    assert abs(loadings(result)[0] @ way) > 0.9
+
+
+@pytest.mark.parametrize("ambient", [False, True])
+def test_directions_are_orthonormal_and_as_many_as_asked(rng, ambient):
+    x, y = rng.normal(size=(30, 4)), rng.normal([2, 0, 0, 0], size=(30, 4))
+    result = projected(x, y, dimensions=2, ambient=ambient, permutations=19)
+    assert checked(result.to_dict())["reject"]
+    assert loadings(result) @ loadings(result).T == pytest.approx(np.eye(2))
+
+
+def test_ambient_searches_again_in_every_permutation(rng):
+    """Were the search done once, the observed maximum would beat every permutation."""
+    pairs = rng.normal(size=(8, 2, 12, 10))
+    found = [projected(x, y, ambient=True, permutations=9, alpha=0.1).reject for x, y in pairs]
+    assert sum(found) <= 3
+
+
+def test_limits_are_named(rng):
+    with pytest.raises(InputError, match="at most 2"):
+        projected(*rng.normal(size=(2, 20, 2)), dimensions=3)
+    with pytest.raises(InputError, match="2,000 rows at most"):
+        projected(*rng.normal(size=(2, 1001, 2)), ambient=True)
