@@ -62,7 +62,7 @@ def test_surrogates_keep_the_autocorrelation_or_just_permute(rng):
     assert np.corrcoef(drawn[:, 1:].ravel(), drawn[:, :-1].ravel())[0, 1] == pytest.approx(
         0.8, abs=0.03
     )
-    white = np.array([[3, -1, -2, 1, 2, 0, -3, 0]], np.float32)
+    white = np.array([[3, 1, -2, 2, -1, 0, -3, 0]], np.float32)
     assert sorted(Sieve.fit(white, 8).draw(1, 8, rng)[0, 0]) == sorted(white[0])
 
 
@@ -169,7 +169,7 @@ def test_a_threshold_reports_the_peaks_above_it(rng):
 def test_the_matched_filter_keeps_a_peak_and_peaks_keep_apart():
     shape = 7 * np.maximum(1 - np.abs(np.arange(-30, 31)) / 10, 0) ** 2
     assert matched_filter(shape, 10)[30] == pytest.approx(7)
-    assert peaks(np.array([0, 3, 0, 5, 0, 0, 0, 2, 2]), 2) == [3, 7]
+    assert peaks(np.array([0, 3, 0, 5, 0, 0, 0, 2, 2.0]), 2) == [3, 7]
 
 
 @pytest.mark.parametrize(("name", "read"), [("s.csv", pd.read_csv), ("s.parquet", pd.read_parquet)])

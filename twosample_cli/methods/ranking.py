@@ -61,9 +61,10 @@ def rank_test(x: Array, y: Array, settings: RankSettings, rng: np.random.Generat
     """The test on soft ranks if the settings have an epsilon, and on hard ranks otherwise."""
     exact = settings.exact or len(x) + len(y) <= EXACT_ROWS
     rows = np.vstack([x, y]) if exact else pooled_subsample(x, y, MAP_ROWS, rng)
-    reference = reference_points(len(rows), rows.shape[1], rng)
+    hard = not isinstance(settings, SoftSettings)
+    reference = reference_points(len(rows), rows.shape[1], rng, hard)
     parameters: dict[str, Any] = {"form": "exact" if exact else "linear", "kernel": settings.kernel}
-    if exact and not isinstance(settings, SoftSettings):
+    if exact and hard:
         ranks = hard_ranks(rows, reference).ranks
     else:
         epsilon = (

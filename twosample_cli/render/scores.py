@@ -1,6 +1,7 @@
 """A scan's curves as CSV or Parquet."""
 
 import io
+from typing import Any
 
 from twosample_cli.result import Result
 from twosample_cli.result.pictures import Scan
@@ -11,11 +12,12 @@ def scores_file(result: Result, parquet: bool) -> bytes:
     import pyarrow.csv
     import pyarrow.parquet
 
-    (scan,) = (picture for picture in result.pictures if isinstance(picture, Scan))
-    times = {} if scan.times is None else {"time": scan.times[scan.positions]}
-    table = pa.table(
-        {"index": scan.rows[scan.positions], **times, "raw": scan.raw, "filtered": scan.filtered}
-    )
+    columns: dict[str, Any] = {"index": [], "raw": [], "filtered": []}  # if no column varies
+    for scan in (picture for picture in result.pictures if isinstance(picture, Scan)):
+        times = {} if scan.times is None else {"time": scan.times[scan.positions]}
+        columns = {"index": scan.rows[scan.positions], **times}
+        columns |= {"raw": scan.raw, "filtered": scan.filtered}
+    table = pa.table(columns)
     sink = io.BytesIO()
     if parquet:
         pyarrow.parquet.write_table(table, sink)

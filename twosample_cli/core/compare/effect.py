@@ -101,7 +101,8 @@ def auc_interval(first: Array, second: Array) -> tuple[float, float, float]:
     # The estimate of the variance is itself noisy on few rows, and is 0 when they separate fully.
     variance *= 1 + 3 / smaller
     trials = auc * (1 - auc) / variance if variance else smaller
-    trials = min(trials, 3 * smaller**2 / 4)
+    # Near 1 the variance rests on a few pairs, so it may not fall far below that of untied noise.
+    trials = min(trials, 4 * len(first) * len(second) / (len(first) + len(second)))
     middle = (auc + Z_95**2 / (2 * trials)) / (1 + Z_95**2 / trials)
     half = Z_95 * np.sqrt(auc * (1 - auc) * trials + Z_95**2 / 4) / (trials + Z_95**2)
     return auc, float(np.clip(middle - half, 0, auc)), float(np.clip(middle + half, auc, 1))

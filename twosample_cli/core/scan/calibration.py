@@ -14,10 +14,9 @@ from twosample_cli.core.scan.steps import Curve, score_curves
 from twosample_cli.core.scan.windows import Windows
 from twosample_cli.progress import track
 
-# For each of the two tests: the score of a step that is taken out, and the lags that are fitted.
-WHETHER_SCORE, WHETHER_LAGS = 8.0, 8
-WHICH_SCORE, WHICH_LAGS = 5.0, 2
-OVERWHELMING_SCORE = 22.0
+# Before the first test, the best step is taken out if it is likely, and so are overwhelming ones.
+LIKELY_SCORE, OVERWHELMING_SCORE = 8.0, 22.0
+WHETHER_LAGS, WHICH_LAGS = 8, 2
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,17 @@ def calibrate(
     alpha: float,
     rng: np.random.Generator,
 ) -> Calibrated:
-    """Surrogates fitted to the steps as well would wander so much that none could stand out, yet
-    taking steps out flatters noise that does wander. So there are two tests. Whether anything
-    changed is judged with only the clearest steps taken out; only then, which places did.
+    """First whether anything changed, and only then which places did.
+
+    Surrogates fitted to the steps as well would wander so much that none could stand out, yet
+    taking steps out flatters noise that does wander. So the first test takes out only the clearest
+    and fits many lags; the second takes out what the first found, and fits few.
     """
     groups = [list(same) for _, same in groupby(rungs, lambda windows: windows.block)]
     curves = [c for g in track(groups, "Scanning", len(groups)) for c in score_curves(features, g)]
-    likely = pick_changes(features, curves, WHICH_SCORE)
-    best = max((change.score for change in likely), default=0)
-    clear = [c for c in likely if c.score >= min(max(best, WHETHER_SCORE), OVERWHELMING_SCORE)]
+    likely = pick_changes(features, curves, LIKELY_SCORE)
+    bar = min([OVERWHELMING_SCORE, max((change.score for change in likely), default=0)])
+    clear = [change for change in likely if change.score >= bar]
 
     def test(steps: Sequence[Change], lags: int) -> Calibrated:
         noise = _without_steps(features, [step.position for step in steps])
@@ -61,9 +62,9 @@ def calibrate(
         return Calibrated(weighted, decide(np.append(highest, np.max(maxima, axis=0)), alpha, 1e-4))
 
     whether = test(clear, WHETHER_LAGS)
-    if whether.decision.p_value > alpha or len(likely) <= 1:
+    if whether.decision.p_value > alpha:
         return whether
-    which = test(likely, WHICH_LAGS)
+    which = test(pick_changes(features, whether.curves, whether.decision.threshold), WHICH_LAGS)
     p_value = max(which.decision.p_value, whether.decision.p_value)
     return replace(which, decision=replace(which.decision, p_value=p_value))
 

@@ -17,7 +17,7 @@ PILOT_RESAMPLES = 24
 USUAL_SCORE = 5.0  # a little above the mean of the highest score in independent noise
 # Surrogates of a persistent series score low, having lost its largest swing: the more so the
 # shorter the series is. They are raised by this many blocks over its length, within these bounds.
-ALLOWANCE_BLOCKS, ALLOWANCE = 50, (0.05, 0.5)
+ALLOWANCE_BLOCKS, ALLOWANCE = 80, (0.15, 0.5)
 # The scale of the maximum's Gumbel law, for a chi-squared score; and two of that law's quantiles.
 GUMBEL_SCALE = 2.0
 GUMBEL_MEDIAN_TO_NINTH_DECILE = 1.88

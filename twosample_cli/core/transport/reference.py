@@ -9,12 +9,16 @@ HALTON_BASES = (2, 3, 5, 7, 11, 13, 17, 19)
 WHITENING_STEPS = 5
 
 
-def reference_points(count: int, dimensions: int, rng: np.random.Generator) -> Array:
+def reference_points(
+    count: int, dimensions: int, rng: np.random.Generator, hard: bool = False
+) -> Array:
     """Halton's sequence from index 1 up to 8 dimensions, then an uncorrelated Latin hypercube."""
     if dimensions <= len(HALTON_BASES):
         return np.column_stack([_van_der_corput(count, b) for b in HALTON_BASES[:dimensions]])
     # Chance correlations between the columns would blur the ranks, and cost much power.
-    order = np.argsort(_whitened(rng.random((count, dimensions))), axis=0)
+    # But few uncorrelated points are all equally far apart, and then so are any hard ranks.
+    draws = rng.random((count, dimensions))
+    order = np.argsort(draws if hard and 3 * dimensions > count else _whitened(draws), axis=0)
     points = np.empty((count, dimensions))
     np.put_along_axis(points, order, (np.arange(count)[:, None] + 0.5) / count, axis=0)
     return points

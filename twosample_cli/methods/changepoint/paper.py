@@ -56,7 +56,7 @@ def slide_ranks(
     name, filtering = settings.statistic or "soft-rank", settings.filter or "matched"
     epsilon = settings.epsilon or (default_epsilon(values) if name == "soft-rank" else None)
     positions = np.arange(window, len(values) - window + 1, stride)
-    reference = reference_points(2 * window, values.shape[1], rng)
+    reference = reference_points(2 * window, values.shape[1], rng, hard=epsilon is None)
     raw = RankScan(values, reference, epsilon).statistics(positions)
     filtered = matched_filter(raw, window / stride) if filtering == "matched" else raw
     curves = positions, raw, filtered, settings.threshold

@@ -64,7 +64,7 @@ def _run(
 
     outcome = calibrate(statistic, features, test, samples, settings, rng)
     parameters |= kernel_parameters(features, samples.encoding)
-    parameters |= {"ridge": statistic.ridge, "training_rows": trained, "form": outcome.form}
+    parameters |= {"ridge": outcome.statistic.ridge, "training_rows": trained, "form": outcome.form}
     return Finding(
         outcome.decision,
         parameters,

@@ -1,6 +1,6 @@
 """The p-value of fixed features: by the limit law where that is safe, or else by permutation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from twosample_cli.methods.l1.settings import L1Settings
 from twosample_cli.methods.l1.streaming import stream_moments, workers
 from twosample_cli.result import Note
 
+LARGE_SAMPLE_RIDGES = 1e-4, 1e-3, 1e-2, 0.1
 SUBSAMPLE_NOTE = Note(
     "subsample",
     "The p-value comes from permutations, so only a random subsample of the rows was tested.",
@@ -24,6 +25,7 @@ SUBSAMPLE_NOTE = Note(
 @dataclass(frozen=True)
 class Outcome:
     decision: Decision
+    statistic: Statistic
     moments: tuple[Moments, Moments]
     calibration: str
     form: str
@@ -42,26 +44,31 @@ def calibrate(
     n, values = len(test[0]), features(np.vstack(test))
     held = Moments.of(values[:, :n]), Moments.of(values[:, n:])
 
-    def limit_holds(pooled: Moments, smaller: int) -> bool:
+    def with_limit(pooled: Moments, smaller: int) -> Statistic | None:
+        """The statistic, with the least ridge at which its limit law can be trusted, if any."""
         if settings.calibration != "auto":
-            return settings.calibration == "asymptotic"
-        prefers_permutation = settings.permutations or not statistic.whiten
-        if prefers_permutation and not samples.rest:
-            return False
-        return is_near_limit(statistic, values, pooled, smaller, settings.alpha)
+            return statistic if settings.calibration == "asymptotic" else None
+        if not samples.rest and (settings.permutations or not statistic.whiten):
+            return None
+        # Whitening overlapping features leaves their far tails, which a ridge takes out again.
+        ridges = (statistic.ridge, *(LARGE_SAMPLE_RIDGES if samples.rest else ()))
+        ridged = (replace(statistic, ridge=ridge) for ridge in ridges)
+        near = (s for s in ridged if is_near_limit(s, values, pooled, smaller, settings.alpha))
+        return next(near, None)
 
     with workers(settings.scheduler) as map_parts:
         at_best = min(samples.rows) if samples.rest else min(map(len, test))
-        if limit_holds(held[0] + held[1], at_best):
+        if trusted := with_limit(held[0] + held[1], at_best):
             x, y = stream_moments(features, held, samples.rest, map_parts)
-            if not samples.rest or limit_holds(x + y, min(x.count, y.count)):
-                decision = asymptotic_decision(statistic, x, y, settings.alpha, rng)
-                return Outcome(
-                    decision, (x, y), "asymptotic", "streamed" if samples.rest else "exact"
-                )
+            if samples.rest:
+                trusted = with_limit(x + y, min(x.count, y.count))
+            if trusted:
+                decision = asymptotic_decision(trusted, x, y, settings.alpha, rng)
+                form = "streamed" if samples.rest else "exact"
+                return Outcome(decision, trusted, (x, y), "asymptotic", form)
 
     permuted = statistic.permuted(values, n, settings.permutation_count(), rng)
     decision = decide(permuted, settings.alpha, tolerance=1e-7)
     if samples.rest:
-        return Outcome(decision, held, "permutation", "subsample", (SUBSAMPLE_NOTE,))
-    return Outcome(decision, held, "permutation", "exact")
+        return Outcome(decision, statistic, held, "permutation", "subsample", (SUBSAMPLE_NOTE,))
+    return Outcome(decision, statistic, held, "permutation", "exact")
