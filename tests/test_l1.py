@@ -69,7 +69,9 @@ def test_gradients_against_finite_differences(rng, fourier, norm, whiten):
 def test_each_permutation_against_the_formula(rng, n):
     features = rng.random((3, 40))
     ours = Statistic().permuted(features, n, 9, np.random.default_rng(0))
-    (labels,) = labellings(n, 40 - n, 9, np.random.default_rng(0))
+    same = np.random.default_rng(0)
+    features = np.hstack([same.permutation(own.T).T for own in np.split(features, [n], axis=1)])
+    (labels,) = labellings(n, 40 - n, 9, same)
     assert ours == pytest.approx(
         [naive_statistic(features.T[own], features.T[~own]) for own in labels]
     )

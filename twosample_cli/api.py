@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from twosample_cli.core.permutation import Decision
-from twosample_cli.data.load import load_points, load_samples, load_series
 from twosample_cli.methods.base import Finding, Method, assemble
 from twosample_cli.options import Grouping, Options, Reading, Selection
 from twosample_cli.result import Result
@@ -26,6 +25,8 @@ def pick(group: type[Group], values: Mapping[str, Any]) -> Group:
 
 
 def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Result:
+    from twosample_cli.data.load import load_points, load_samples, load_series
+
     settings = pick(method.settings, values)
     reading, selection = pick(Reading, values), pick(Selection, values)
     # Separate streams, so that how the rows were stored does not reach the test's choices.

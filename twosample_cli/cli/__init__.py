@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
@@ -38,23 +38,27 @@ def _root(
     """
 
 
-def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
-    """With only the command that `arguments` name, if any: the others cost start-up time."""
-    from twosample_cli.cli.commands import as_command
-    from twosample_cli.methods import load
-
+def build_app(arguments: Sequence[str]) -> typer.Typer:
+    """Only a command that `arguments` name is loaded; the others are merely listed."""
     app = typer.Typer(
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    named = [name for name in REGISTRY if name.replace("_", "-") in arguments[:1]]
-    for method in map(load, named or REGISTRY):
-        command = as_command(method)
-        summary = (command.__doc__ or "").splitlines()[0]
-        app.command(method.name, short_help=summary)(command)
+    completing = "_TWOSAMPLE_COMPLETE" in os.environ
+    for name, entry in REGISTRY.items():
+        command = name.replace("_", "-")
+        function = _loaded(name) if completing or command in arguments else lambda: 0
+        app.command(command, short_help=entry.summary)(function)
     return app
+
+
+def _loaded(name: str) -> Callable[[], int]:
+    from twosample_cli.cli.commands import as_command
+    from twosample_cli.methods import load
+
+    return as_command(load(name))
 
 
 def run(arguments: Sequence[str]) -> int:

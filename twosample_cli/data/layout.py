@@ -113,8 +113,9 @@ def _table_start(rows: list[Row], first: int, body: Body) -> int:
     upper = range(first, min(len(rows), first + MOST_TITLE_ROWS))
     wide = [index for index in upper if any(rows[index]) and body.spans(rows[index])]
     # A comment holds the names only if data comes right below it, as numpy writes them.
-    above_data = {index - 1 for index in wide if body.contrast(rows[index])[1]}
-    wide = [i for i in wide if not rows[i][0].startswith("# ") or i in above_data] or wide
+    comments = [index for index in wide if rows[index][0].startswith("# ")]
+    remarks = {i for i in comments if i + 1 not in wide or not body.contrast(rows[i + 1])[1]}
+    wide = [index for index in wide if index not in remarks] or wide
     if not wide:
         return first
     start = wide[0]

@@ -13,7 +13,7 @@ WIDEST_SPREAD = 2.0  # root mean square that a column may have, tails included
 LARGEST = float(np.finfo(float).max)
 SMALLEST = float(np.finfo(float).tiny)
 FARTHEST_STANDARD = 1e15  # its square fits float32
-CELLS_AT_ONCE = 1 << 21
+CELLS_AT_ONCE = 1 << 16
 
 
 def compress(z: NDArray[Any]) -> NDArray[Any]:

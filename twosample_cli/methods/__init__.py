@@ -7,4 +7,4 @@ from twosample_cli.methods.base import Method
 
 
 def load(name: str) -> Method:
-    return getattr(import_module(f"{__name__}.{REGISTRY[name]}"), name.upper())
+    return getattr(import_module(f"{__name__}.{REGISTRY[name].module}"), name.upper())

@@ -9,8 +9,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.permutation import Decision
-from twosample_cli.data.load import Holding
-from twosample_cli.data.samples import Dataset, Samples
+from twosample_cli.data.samples import Dataset, Holding, Samples
 from twosample_cli.errors import InputError
 from twosample_cli.options import Settings
 from twosample_cli.result import Calibration, Note, Result, SampleSize

@@ -1,6 +1,7 @@
 """The statistic's law under the null as the samples grow, and when to trust it."""
 
 import math
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -83,7 +84,15 @@ def asymptotic_decision(
             statistic.size(rng.normal(size=(part.stop - part.start, terms)) @ root.T)
             for part in blocks(draws, terms)
         ]
-        return decide(np.concatenate([[observed], *null]), alpha)
+        drawn = decide(np.concatenate([[observed], *null]), alpha)
+        if not statistic.whiten or drawn.p_value > 1 / draws:
+            return drawn
+        bound = _closed_form(statistic, observed, terms, alpha)
+        return replace(drawn, p_value=min(drawn.p_value, bound.p_value))
+    return _closed_form(statistic, observed, terms, alpha)
+
+
+def _closed_form(statistic: Statistic, observed: float, terms: int, alpha: float) -> Decision:
     if statistic.norm == "l1":
         threshold = nakagami_sum_threshold(alpha, terms)
         return Decision(observed, threshold, nakagami_sum_tail(observed, terms))

@@ -19,7 +19,8 @@ from twosample_cli.core.l1.statistic import Statistic
 from twosample_cli.core.permutation import contrasts
 from twosample_cli.core.screening import column_evidence, odd_pair
 
-FOLDS, FOURIER_FOLDS = 3, 5  # a window is found only from nearly all the rows
+FOLDS, FOURIER_FOLDS = 3, 5  # on few rows, a window is found only from nearly all of them
+ROWS_FOR_FEWER_FOLDS = 1000
 ROWS_FOR_ONE_FOLD = 6000
 MOST_STEPS = 12
 LEARNING_RIDGE = 0.1
@@ -130,7 +131,7 @@ def _subspaces(rows: Array, n: int, fourier: bool) -> Iterator[Subspace]:
     evidence = column_evidence(rows, n)
     ranked, luck = np.argsort(-evidence, kind="stable"), np.log(width)
     yield Subspace("one column", ranked[:1], ("mean", "search"), 1.3 * luck)
-    few = max(2, np.count_nonzero(evidence > 2 * luck))
+    few = max(2, int(np.count_nonzero(evidence > 2 * luck)))
     if few < width:
         optimism = 1.5 * few * np.log(width / few + 1)
         yield Subspace("a few columns", ranked[:few], ("mean", "covariance", *searches), optimism)
@@ -200,10 +201,9 @@ def _standardised(rows: Array, rng: np.random.Generator) -> tuple[Array, Array, 
 def _folds(whole: Starts) -> Iterator[Fold]:
     position = np.arange(len(whole.rows))
     first = position < whole.n
-    many = len(position) >= ROWS_FOR_ONE_FOLD
-    parts = FOURIER_FOLDS if whole.fourier and not many else FOLDS
+    parts = FOURIER_FOLDS if whole.fourier and len(position) < ROWS_FOR_FEWER_FOLDS else FOLDS
     parts = min(parts, whole.n, len(position) - whole.n)
-    for fold in range(1 if many else parts):
+    for fold in range(parts if len(position) < ROWS_FOR_ONE_FOLD else 1):
         held = position % parts == fold
         starts = replace(whole, rows=whole.rows[~held], n=int(first[~held].sum()))
         yield Fold(starts, whole.rows[held], contrasts(first[held][None])[0])

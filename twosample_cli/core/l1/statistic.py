@@ -10,7 +10,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array, blocks
 from twosample_cli.core.l1.moments import Moments
-from twosample_cli.core.permutation import permute
+from twosample_cli.core.permutation import GroupSums, permute
 
 
 def difference(x: Moments, y: Moments) -> tuple[Array, Array]:
@@ -43,7 +43,7 @@ class Statistic:
         values = np.maximum(values, 0)
         # The floor keeps the statistic finite where each sample is constant.
         floor = 1e-9 * np.vecdot(gap, gap) + 1e-200
-        ridge = self.ridge * np.maximum(values.sum(axis=-1) / values.shape[-1], floor)
+        ridge = np.maximum(self.ridge * values.sum(axis=-1) / values.shape[-1], floor)
         return np.sqrt(values + ridge[..., None]), vectors
 
     def derivatives(self, x: Moments, y: Moments) -> tuple[float, Array, Array]:
@@ -82,25 +82,26 @@ class Statistic:
     ) -> Array:
         """The statistic of every labelling; V is estimated again in each."""
         size, total = features.shape
-        centred = features - features.mean(axis=1, keepdims=True)
-        upper = np.triu_indices(size)
+        centred = (features - features.mean(axis=1, keepdims=True)).T
+        first, second = np.triu_indices(size)
         square = np.empty((size, size), int)
-        square[upper] = square.T[upper] = size + np.arange(len(upper[0]))
-        all_products = centred @ centred.T
+        square[first, second] = square[second, first] = size + np.arange(len(first))
+
+        def with_products(rows: Array) -> Array:
+            return np.hstack([rows, rows[:, first] * rows[:, second]])
+
+        grouped = GroupSums.of(centred[:n], centred[n:], with_products, rng)
+        both = grouped.totals[0] + grouped.totals[1]
 
         def of_labels(labels: Array) -> Array:
-            # The larger sample is then a difference that loses no digits.
-            smaller, count = (labels, n) if 2 * n <= total else (~labels, total - n)
-            sums = np.zeros((len(labels), size + len(upper[0])))
-            for rows in blocks(total, max(sums.shape), cells=2**18):
-                part = centred[:, rows]
-                terms = np.vstack([part, part[upper[0]] * part[upper[1]]])
-                sums += smaller[:, rows].astype(float) @ terms.T
-            first, products = sums[:, :size], sums[:, square]
-            own = Moments.from_sums(count, first, products)
-            return self(own, Moments.from_sums(total - count, -first, all_products - products))
+            excess = grouped.differences(labels) * np.sqrt(n * (total - n) / total)
+            moments = []
+            for count, own in (n, excess), (total - n, -excess):
+                sums = both * (count / total) + own
+                moments.append(Moments.from_sums(count, sums[:, :size], sums[:, square]))
+            return self(*moments)
 
         def in_batches(labels: Array) -> Array:
             return np.concatenate([of_labels(labels[b]) for b in blocks(len(labels), size**2)])
 
-        return permute(in_batches, n, total - n, permutations, rng)
+        return permute(in_batches, *grouped.groups, permutations, rng)

@@ -17,6 +17,7 @@ from twosample_cli.progress import track
 # Before the first test, the best step is taken out if it is likely, and so are overwhelming ones.
 LIKELY_SCORE, OVERWHELMING_SCORE = 8.0, 22.0
 WHETHER_LAGS, WHICH_LAGS = 8, 2
+MOST_ROUNDS = 3
 
 
 @dataclass(frozen=True)
@@ -42,16 +43,15 @@ def calibrate(
 
     Surrogates fitted to the steps as well would wander so much that none could stand out, yet
     taking steps out flatters noise that does wander. So the first test takes out only the clearest
-    and fits many lags; the second takes out what the first found, and fits few.
+    and fits many lags; each later one takes out what has been found, and fits few.
     """
     groups = [list(same) for _, same in groupby(rungs, lambda windows: windows.block)]
-    curves = [c for g in track(groups, "Scanning", len(groups)) for c in score_curves(features, g)]
-    likely = pick_changes(features, curves, LIKELY_SCORE)
-    bar = min([OVERWHELMING_SCORE, max((change.score for change in likely), default=0)])
-    clear = [change for change in likely if change.score >= bar]
 
-    def test(steps: Sequence[Change], lags: int) -> Calibrated:
-        noise = _without_steps(features, [step.position for step in steps])
+    def scan(noise: Array) -> list[Curve]:
+        scored = (score_curves(features, noise, group) for group in groups)
+        return [curve for own in track(scored, "Scanning", len(groups)) for curve in own]
+
+    def test(curves: Sequence[Curve], noise: Array, lags: int) -> Calibrated:
         weights, maxima = {}, []
         for group in track(groups, "Resampling", len(groups)):
             null = NullScan.fit(noise, group, lags)
@@ -61,16 +61,24 @@ def calibrate(
         highest = max(curve.scores.max() for curve in weighted)
         return Calibrated(weighted, decide(np.append(highest, np.max(maxima, axis=0)), alpha, 1e-4))
 
-    whether = test(clear, WHETHER_LAGS)
-    if whether.decision.p_value > alpha:
-        return whether
-    which = test(pick_changes(features, whether.curves, whether.decision.threshold), WHICH_LAGS)
+    curves = scan(features)
+    likely = pick_changes(features, curves, LIKELY_SCORE)
+    bar = min(OVERWHELMING_SCORE, max((change.score for change in likely), default=0))
+    clear = [change for change in likely if change.score >= bar]
+    whether = test(curves, _without_steps(features, clear), WHETHER_LAGS)
+    which, known = whether, 0
+    for _ in range(MOST_ROUNDS):
+        found = pick_changes(features, which.curves, which.decision.threshold)
+        if len(found) <= known:
+            break
+        noise, known = _without_steps(features, found), len(found)
+        which = test(scan(noise), noise, WHICH_LAGS)
     p_value = max(which.decision.p_value, whether.decision.p_value)
     return replace(which, decision=replace(which.decision, p_value=p_value))
 
 
-def _without_steps(features: Array, positions: Sequence[int]) -> Array:
-    starts = [0, *positions]
+def _without_steps(features: Array, steps: Sequence[Change]) -> Array:
+    starts = [0, *(step.position for step in steps)]
     lengths = np.diff([*starts, features.shape[1]])
     means = np.add.reduceat(features, starts, axis=1, dtype=float) / lengths
     return features - np.repeat(means.astype(np.float32), lengths, axis=1)

@@ -71,7 +71,7 @@ class NullScan:
             count = job[0].stop - job[0].start
             drawn = self.sieve.draw(count, self.length, job[1]).reshape(-1, self.length)
             sums = running_sums(drawn)
-            return summary([step_scores(drawn, sums, own)[1] for own in self.group], count)
+            return summary([step_scores(drawn, sums, sums, own)[1] for own in self.group], count)
 
         parts = blocks(resamples, self.length * len(self.sieve.filters), CHUNK_CELLS)
         return ordered_map(scanned, list(zip(parts, rng.spawn(len(parts)), strict=True)))

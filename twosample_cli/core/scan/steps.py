@@ -59,15 +59,15 @@ class Curve:
         return self.hits.pooled(self.weights, len(self.plain))[0]
 
 
-def score_curves(features: Array, group: Sequence[Windows]) -> list[Curve]:
-    """For windows that share one size of block."""
-    means = block_means(features, group[0].block)
+def score_curves(features: Array, noise: Array, group: Sequence[Windows]) -> list[Curve]:
+    """For windows that share one size of block. `noise` is the features less any known steps."""
+    means, calm = (block_means(rows, group[0].block) for rows in (features, noise))
 
     def scored(part: slice) -> list[tuple[Array, Array, Array, Array]]:
-        sums = running_sums(means[part])
+        sums = running_sums(means[part]), running_sums(calm[part])
         return [
             (plain.max(axis=0), hits.series + part.start, hits.places, hits.scores)
-            for plain, hits in (step_scores(means[part], sums, windows) for windows in group)
+            for plain, hits in (step_scores(means[part], *sums, windows) for windows in group)
         ]
 
     plains: list[Array] = [np.zeros(1, np.float32)] * len(group)
@@ -95,7 +95,9 @@ def running_sums(series: Array) -> Array:
     return sums
 
 
-def step_scores(series: Array, sums: Array, windows: Windows) -> tuple[Array, Hits]:
+def step_scores(
+    series: Array, sums: Array, noise_sums: Array, windows: Windows
+) -> tuple[Array, Hits]:
     """The plain squared z-scores, series x places, and the scores. `series` holds block means.
 
     A step must stand out both from the noise that is typical of the whole series, which is cheap to
@@ -105,7 +107,7 @@ def step_scores(series: Array, sums: Array, windows: Windows) -> tuple[Array, Hi
     side, reach = windows.side, windows.side + windows.gap
     luck = np.float32(2 * np.log(series.shape[1] / windows.span) + MARGIN)
     totals = (sums[:, side:] - sums[:, :-side]).astype(np.float32)
-    slope, variance = _typical_noise(sums, windows)
+    slope, variance = _typical_noise(noise_sums, windows)
     plain = np.square(totals[:, reach:] - totals[:, :-reach] - slope * (side * reach))
     plain /= 2 * side * variance
     which, places = np.divmod(np.flatnonzero(plain > luck), plain.shape[1])

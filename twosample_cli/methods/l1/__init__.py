@@ -11,8 +11,7 @@ from twosample_cli.core.l1.features import FeatureMap, Fourier, MeanEmbedding
 from twosample_cli.core.l1.learning import learn, search_grid
 from twosample_cli.core.l1.statistic import Statistic
 from twosample_cli.core.mmd import pooled_subsample
-from twosample_cli.data.load import Holding
-from twosample_cli.data.samples import Samples
+from twosample_cli.data.samples import Holding, Samples
 from twosample_cli.errors import InputError
 from twosample_cli.methods.base import Finding, Method, column_starts, require_rows, split
 from twosample_cli.methods.l1.calibration import calibrate

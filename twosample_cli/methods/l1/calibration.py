@@ -68,7 +68,7 @@ def calibrate(
                 return Outcome(decision, trusted, (x, y), "asymptotic", form)
 
     permuted = statistic.permuted(values, n, settings.permutation_count(), rng)
-    decision = decide(permuted, settings.alpha, tolerance=1e-7)
+    decision = decide(permuted, settings.alpha, tolerance=1e-5)
     if samples.rest:
         return Outcome(decision, statistic, held, "permutation", "subsample", (SUBSAMPLE_NOTE,))
     return Outcome(decision, statistic, held, "permutation", "exact")
