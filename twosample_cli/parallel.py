@@ -1,6 +1,7 @@
 """Threads for work that numpy and pyarrow do outside the interpreter lock."""
 
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -40,3 +41,15 @@ def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterato
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def exhaust_both(first: Iterable[Any], second: Iterable[Any]) -> None:
+    """Run two iterations for their effects, side by side. A failure of the first stops both."""
+    stopped = threading.Event()
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(lambda: any(stopped.is_set() for _ in second))
+        try:
+            deque(first, maxlen=0)
+            other.result()
+        finally:
+            stopped.set()

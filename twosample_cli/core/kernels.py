@@ -17,14 +17,14 @@ def squared_distances(a: Array, b: Array) -> Array:
     squared = (-2 * a) @ b.T
     squared += np.einsum("ij,ij->i", a, a)[:, None]
     squared += np.einsum("ij,ij->i", b, b)
-    return np.maximum(squared, 0, out=squared)
+    return squared.clip(0, np.inf, out=squared)
 
 
 def gaussian(squared: Array, bandwidth: float) -> Array:
     """exp(-d^2 / 2s^2), floored far below rounding because subnormal numbers are slow."""
     exponent = squared * (-0.5 / float(bandwidth) ** 2)
     floor = np.log(np.finfo(exponent.dtype).tiny) / 3
-    return np.exp(np.maximum(exponent, floor, out=exponent), out=exponent)
+    return np.exp(exponent.clip(floor, 0, out=exponent), out=exponent)
 
 
 def gram(a: Array, b: Array, kernel: KernelName, bandwidth: float = 1.0) -> Array:

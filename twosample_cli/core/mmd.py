@@ -109,8 +109,13 @@ def paired_test(
     return decide(np.concatenate([[sums.sum()], *null]), alpha)
 
 
-def most_powerful_bandwidth(x: Array, y: Array, paired: bool, rng: np.random.Generator) -> float:
-    """The width, of a grid round the median distance, with the best MMD^2 for its noise."""
+def most_powerful_bandwidth(
+    x: Array, y: Array, paired: bool, lead: float, rng: np.random.Generator
+) -> float:
+    """The width, of a grid round the median distance, with the best MMD^2 for its noise.
+
+    The median stands unless another width does better by `lead` standard errors.
+    """
     pooled = np.vstack([x, y])
     grid = median_distance(pooled, rng) * 2.0 ** np.array([0, -1, 1, -2, -3, -4, -5])
     if paired:
@@ -122,8 +127,7 @@ def most_powerful_bandwidth(x: Array, y: Array, paired: bool, rng: np.random.Gen
             observed_contrast(len(x), len(pooled)),
         )
         scores = [_standardised_mmd(gaussian(squared, width), contrast) for width in grid]
-    # The median stands unless another width does clearly better.
-    return float(grid[np.argmax(np.array(scores) + (grid == grid[0]))])
+    return float(grid[np.argmax(np.array(scores) + lead * (grid == grid[0]))])
 
 
 def _standardised_mmd(kernel: Array, contrast: Array) -> float:

@@ -29,9 +29,8 @@ class Coder:
             # A level that was never held, with no pool to join, sets no feature.
             unknown = index.get(OTHER, len(index))
             return np.array([*(index.get(label, unknown) for label in labels), np.nan])[codes]
-        return read_moments(batch, self.place, f"Column {quote(self.field.name)}", self.day_first)[
-            0
-        ]
+        where = f"Column {quote(self.field.name)}"
+        return read_moments(batch, self.place, where, self.day_first)[0]
 
 
 def read_moments(

@@ -13,7 +13,7 @@ from twosample_cli.data.scaling import Scaling, fit_scaling
 # Caps that keep a rare level, or a rare missing cell, about 4 units from the other rows.
 HEAVIEST_LEVEL = 3.0
 HEAVIEST_INDICATOR = 4.0
-BLOCK_CELLS = 1 << 16
+BLOCK_CELLS = 1 << 18
 DATE_RANGE = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999, in seconds
 
 

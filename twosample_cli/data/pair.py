@@ -20,6 +20,7 @@ from twosample_cli.data.sources import is_path, open_table
 from twosample_cli.data.table import counted, quote
 from twosample_cli.errors import InputError
 from twosample_cli.options import Grouping, Reading, Selection
+from twosample_cli.parallel import exhaust_both
 from twosample_cli.result import Note
 
 
@@ -106,8 +107,7 @@ def _from_tables(
     for name, table, places, salt in zip(names, tables, choice.places, salts, strict=True):
         scans.append(Scan(table, places))
         samples.append(Sample(name, table, width, holding.capacity(width), salt))
-        for batch in scans[-1]:
-            samples[-1].add(batch)
+    exhaust_both(map(samples[0].add, scans[0]), map(samples[1].add, scans[1]))
     return Gathered(choice, scans, Pool(samples), [])
 
 

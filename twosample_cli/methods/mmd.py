@@ -50,7 +50,9 @@ def run(samples: Samples, settings: MmdSettings, rng: np.random.Generator) -> Fi
         require_exact_fits(samples, 0)
     if bandwidth is None:
         training, (x, y) = split(samples, 0.5, rng, TRAINING_ROWS[settings.estimator])
-        bandwidth = most_powerful_bandwidth(*training, paired, rng)
+        # Far more rows can show a difference that these cannot, so a guess would cost much.
+        lead = 4.0 if min(len(x), len(y)) > 4 * len(training[0]) else 1.0
+        bandwidth = most_powerful_bandwidth(*training, paired, lead, rng)
     else:
         require_rows(samples, 2)
         x, y = rng.permutation(samples.x), rng.permutation(samples.y)

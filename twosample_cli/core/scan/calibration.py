@@ -18,6 +18,7 @@ from twosample_cli.progress import track
 LIKELY_SCORE, OVERWHELMING_SCORE = 8.0, 22.0
 WHETHER_LAGS, WHICH_LAGS = 8, 2
 MOST_ROUNDS = 3
+ROUGHENED = 1.5
 
 
 @dataclass(frozen=True)
@@ -81,4 +82,13 @@ def _without_steps(features: Array, steps: Sequence[Change]) -> Array:
     starts = [0, *(step.position for step in steps)]
     lengths = np.diff([*starts, features.shape[1]])
     means = np.add.reduceat(features, starts, axis=1, dtype=float) / lengths
-    return features - np.repeat(means.astype(np.float32), lengths, axis=1)
+    noise = features - np.repeat(means.astype(np.float32), lengths, axis=1)
+    # Levelling a smooth drift, such as a running total, would only cut jumps into it.
+    roughened = _roughness(noise) > ROUGHENED * _roughness(features)
+    noise[roughened] = features[roughened]
+    return noise
+
+
+def _roughness(series: Array) -> Array:
+    gaps = np.diff(series)
+    return np.vecdot(gaps, gaps)
