@@ -29,6 +29,8 @@ NOISES = {
     "binary, 20% ones": lambda rng, shape: 1.0 * (rng.random(shape) < 0.2),
     "AR(1) at 0.5": lambda rng, shape: steps(rng, shape, 0.5),
     "AR(1) at 0.9": lambda rng, shape: steps(rng, shape, 0.9),
+}
+HARDER_NOISES = {
     "random walk": lambda rng, shape: steps(rng, shape, 1.0),
     "AR(2) waves": lambda rng, shape: autoregression(rng.normal(size=shape), 1.6, -0.8),
     "AR(1) at 0.9, t3 shocks": lambda rng, shape: autoregression(rng.standard_t(3, shape), 0.9),
@@ -43,22 +45,24 @@ SHAPES = (20, 1), (100, 1), (500, 1), (500, 3), (5000, 2)
 
 
 def false_alarm(noise, shape, seed):
-    rows = NOISES[noise](np.random.default_rng(seed), (shape[0] + RUN_IN, shape[1]))[RUN_IN:]
+    rows = (NOISES | HARDER_NOISES)[noise](
+        np.random.default_rng(seed), (shape[0] + RUN_IN, shape[1])
+    )[RUN_IN:]
     return changepoint(rows, seed=seed).reject
 
 
 def alarms_table(arguments):
-    title = (
-        f"Chance of any false change at alpha 0.05, {arguments.trials} trials (a third at 5,000)"
-    )
-    heading(title, "noise", *(f"{rows:,} x {columns}" for rows, columns in SHAPES))
-    for noise in NOISES:
-        trials = [arguments.trials // (3 if rows > 1000 else 1) for rows, _ in SHAPES]
-        found = (
-            repeat(arguments, false_alarm, noise, shape, trials=count).mean()
-            for shape, count in zip(SHAPES, trials, strict=True)
-        )
-        row(noise, *(f"{rate:.3f}" for rate in found))
+    for noises, share in (NOISES, 1), (HARDER_NOISES, 1 / 3):
+        trials = int(arguments.trials * share)
+        title = f"Chance of any false change at alpha 0.05, {trials} trials (a third at 5,000 rows)"
+        heading(title, "noise", *(f"{rows:,} x {columns}" for rows, columns in SHAPES))
+        for noise in noises:
+            counts = (trials // (3 if rows > 1000 else 1) for rows, _ in SHAPES)
+            found = (
+                repeat(arguments, false_alarm, noise, shape, trials=count).mean()
+                for shape, count in zip(SHAPES, counts, strict=True)
+            )
+            row(noise, *(f"{rate:.3f}" for rate in found))
 
 
 def _correlated(rows):
@@ -136,7 +140,7 @@ def turing_table(arguments):
 
 
 def main():
-    arguments = parser_for(__doc__, 600).parse_args()
+    arguments = parser_for(__doc__, 300).parse_args()
     real = (hasc_table, turing_table) if arguments.data else ()
     for table in (*real, found_table, alarms_table):
         if wanted(arguments, table.__name__):

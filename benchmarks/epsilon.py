@@ -3,11 +3,10 @@
 python -m benchmarks.epsilon [--trials N]
 """
 
-import argparse
-
 import numpy as np
 
 from benchmarks.problems import FURTHER, PROBLEMS
+from benchmarks.trials import heading, parser_for, repeat, row
 from twosample_cli import rank_energy, soft_rank
 from twosample_cli.methods.ranking import SOFT_EPSILON
 
@@ -28,29 +27,23 @@ ROWS = {
 }
 
 
-def rejections(x, y):
+def rejections(problem, seed):
     """Whether rank-energy rejects, and soft-rank at each multiple."""
-    options = {"permutations": 199}
+    x, y = (PROBLEMS | FURTHER)[problem](np.random.default_rng(seed), ROWS[problem])
     radius = soft_rank(x, y, permutations=19).parameters["epsilon"] / SOFT_EPSILON
-    soft = [soft_rank(x, y, epsilon=multiple * radius, **options) for multiple in MULTIPLES]
-    return [result.reject for result in (rank_energy(x, y, **options), *soft)]
+    soft = [soft_rank(x, y, epsilon=multiple * radius, permutations=199) for multiple in MULTIPLES]
+    return [result.reject for result in (rank_energy(x, y, permutations=199), *soft)]
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=150)
-    trials = parser.parse_args().trials
-    print(f"Power at alpha 0.05, {trials} trials. Epsilon is in typical radii of the data;")
-    print(f"the default is {SOFT_EPSILON:g}, and 0 is rank-energy.\n")
-    print("| problem | rows | 0 |", " | ".join(map(str, MULTIPLES)), "|")
-    print("| --- " * (len(MULTIPLES) + 3) + "|")
+    arguments = parser_for(__doc__, 100).parse_args()
+    title = f"Power at alpha 0.05 by epsilon, in typical radii; the default is {SOFT_EPSILON:g}"
+    heading(title, "problem", "rows", "rank-energy", *map(str, MULTIPLES))
     powers = []
-    for name, rows in ROWS.items():
-        draw = (PROBLEMS | FURTHER)[name]
-        outcomes = [rejections(*draw(np.random.default_rng(seed), rows)) for seed in range(trials)]
-        powers.append(np.mean(outcomes, axis=0))
-        print(f"| {name} | {rows} |", " | ".join(f"{p:.2f}" for p in powers[-1]), "|", flush=True)
-    print("| mean | |", " | ".join(f"{p:.2f}" for p in np.mean(powers, axis=0)), "|")
+    for problem, rows in ROWS.items():
+        powers.append(repeat(arguments, rejections, problem).mean(axis=0))
+        row(problem, rows, *powers[-1])
+    row("mean", "", *np.mean(powers, axis=0))
 
 
 if __name__ == "__main__":

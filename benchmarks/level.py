@@ -99,9 +99,9 @@ def main():
     table(arguments, "Variants", VARIANTS, ["Gaussian, d = 50", "binary", "40 + 400"], 0.25)
     ambient = {"projected --ambient": ("projected", {"ambient": True, "permutations": 19})}
     table(arguments, "Slow variant", ambient, ["15 + 15"], 0.1)
-    table(arguments, "Large forms", defaults, list(LARGE_NULLS), 0.15)
+    table(arguments, "Large forms", defaults, list(LARGE_NULLS), 0.1)
     streamed = {"l1-me": "l1_me", "l1-scf": "l1_scf"}
-    table(arguments, "Streamed", streamed, list(STREAMED_NULLS), 0.15)
+    table(arguments, "Streamed", streamed, list(STREAMED_NULLS), 0.1)
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import twosample_cli
+from twosample_cli import parallel
 
 
 def parser_for(description, trials):
@@ -29,10 +30,14 @@ def wanted(arguments, name):
     return re.search(arguments.only, name)
 
 
+def _one_thread():
+    parallel.MOST_WORKERS = 1
+
+
 @cache
 def _pool(workers):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    return ProcessPoolExecutor(workers, get_context("spawn"))
+    return ProcessPoolExecutor(workers, get_context("spawn"), initializer=_one_thread)
 
 
 def repeat(arguments, trial, *fixed, trials=None):

@@ -30,7 +30,7 @@ def _blas() -> Any:
 def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
     """`map` on every core. Few items are in flight, so memory is bounded and Ctrl-C is prompt."""
     workers = worker_count()
-    if isinstance(items, Sized) and len(items) <= 1:
+    if workers == 1 or (isinstance(items, Sized) and len(items) <= 1):
         yield from map(work, items)
         return
     pending: deque[Future[Value]] = deque()

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from twosample_cli.registry import REGISTRY
 from twosample_cli.errors import TwosampleError
+from twosample_cli.registry import REGISTRY
 
 INTERRUPTED = 130
 

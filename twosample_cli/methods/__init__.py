@@ -2,8 +2,8 @@
 
 from importlib import import_module
 
-from twosample_cli.registry import REGISTRY
 from twosample_cli.methods.base import Method
+from twosample_cli.registry import REGISTRY
 
 
 def load(name: str) -> Method:

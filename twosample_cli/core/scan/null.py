@@ -67,11 +67,15 @@ class NullScan:
     def _scan(
         self, summary: Callable[[list[Hits], int], Array], resamples: int, rng: np.random.Generator
     ) -> Iterator[Array]:
+        features = len(self.sieve.filters)
+
         def scanned(job: tuple[slice, np.random.Generator]) -> Array:
             count = job[0].stop - job[0].start
             drawn = self.sieve.draw(count, self.length, job[1]).reshape(-1, self.length)
             sums = running_sums(drawn)
-            return summary([step_scores(drawn, sums, sums, own)[1] for own in self.group], count)
+            return summary(
+                [step_scores(drawn, sums, sums, own, features)[1] for own in self.group], count
+            )
 
-        parts = blocks(resamples, self.length * len(self.sieve.filters), CHUNK_CELLS)
+        parts = blocks(resamples, self.length * features, CHUNK_CELLS)
         return ordered_map(scanned, list(zip(parts, rng.spawn(len(parts)), strict=True)))

@@ -32,7 +32,7 @@ class Hits:
     scores: Array
 
     def pooled(self, weights: Array, width: int, copies: int = 1) -> Array:
-        """Copies x `width` places: half the best feature's score, and half of all that stand out.
+        """Copies x `width` places: half the best feature's score, and half the sum of all.
 
         There is a weight for each feature, and the series run through the copies of each in turn.
         """
@@ -40,8 +40,7 @@ class Hits:
         cells, scores = copy * width + self.places, self.scores * weights[features]
         best = np.zeros(copies * width, scores.dtype)
         np.maximum.at(best, cells, scores)
-        bar = 2 * np.log(max(1, len(weights) / FEW_FEATURES))
-        total = np.bincount(cells, np.maximum(scores - bar, 0), len(best))
+        total = np.bincount(cells, scores, len(best))
         return ((best + total) / 2).astype(np.float32).reshape(copies, width)
 
 
@@ -67,7 +66,9 @@ def score_curves(features: Array, noise: Array, group: Sequence[Windows]) -> lis
         sums = running_sums(means[part]), running_sums(calm[part])
         return [
             (plain.max(axis=0), hits.series + part.start, hits.places, hits.scores)
-            for plain, hits in (step_scores(means[part], *sums, windows) for windows in group)
+            for plain, hits in (
+                step_scores(means[part], *sums, windows, len(means)) for windows in group
+            )
         ]
 
     plains: list[Array] = [np.zeros(1, np.float32)] * len(group)
@@ -96,16 +97,17 @@ def running_sums(series: Array) -> Array:
 
 
 def step_scores(
-    series: Array, sums: Array, noise_sums: Array, windows: Windows
+    series: Array, sums: Array, noise_sums: Array, windows: Windows, features: int
 ) -> tuple[Array, Hits]:
     """The plain squared z-scores, series x places, and the scores. `series` holds block means.
 
     A step must stand out both from the noise that is typical of the whole series, which is cheap to
-    check, and from that in its own windows. Short windows have more places to be lucky in, and are
-    docked for them.
+    check, and from that in its own windows. Short windows and many features have more chances to be
+    lucky, and are docked for them.
     """
     side, reach = windows.side, windows.side + windows.gap
-    luck = np.float32(2 * np.log(series.shape[1] / windows.span) + MARGIN)
+    chances = series.shape[1] / windows.span * max(1, features / FEW_FEATURES)
+    luck = np.float32(2 * np.log(chances) + MARGIN)
     totals = (sums[:, side:] - sums[:, :-side]).astype(np.float32)
     slope, variance = _typical_noise(noise_sums, windows)
     plain = np.square(totals[:, reach:] - totals[:, :-reach] - slope * (side * reach))
