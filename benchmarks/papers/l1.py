@@ -1,4 +1,4 @@
-"""Scetbon and Varoquaux (2019), at its alpha of 0.01. Rows are test rows: as many are learned on."""
+"""Scetbon and Varoquaux (2019), at alpha 0.01. Rows are test rows: as many are learned on."""
 
 import numpy as np
 

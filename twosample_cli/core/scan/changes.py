@@ -10,7 +10,7 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.scan.noise import noise_models
 from twosample_cli.core.scan.steps import Curve, block_means
 
-CLEAR_EVIDENCE = 8.0
+CLEAR_SCORE = 6.0
 
 
 @dataclass(frozen=True, order=True)
@@ -45,10 +45,11 @@ def change_at(features: Array, curve: Curve, place: int) -> Change:
     windows = curve.windows
     start = place * windows.block
     rows = features[:, start : start + windows.span * windows.block]
-    evidence = noise_models(windows.side, windows.gap).evidence(block_means(rows, windows.block))
-    order = np.argsort(-evidence, kind="stable")
-    clear = np.count_nonzero(evidence > CLEAR_EVIDENCE + 2 * np.log(len(features)))
-    moved = order[: max(1, int(clear))]
+    moved, scores = curve.at(place)
+    if not len(moved):  # a peak that the user's own threshold let through
+        moved = np.arange(len(rows))
+        scores = noise_models(windows.side, windows.gap).evidence(block_means(rows, windows.block))
+    moved = moved[np.argsort(-scores, kind="stable")][: max(1, int(np.sum(scores > CLEAR_SCORE)))]
     position = start + _best_split(rows[moved])
     return Change(position, float(curve.scores[place]), tuple(moved.tolist()))
 

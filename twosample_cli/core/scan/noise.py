@@ -36,7 +36,8 @@ class NoiseModels:
         residual = np.square(np.diff(within)) @ self.by_difference + within**2 @ self.by_square
         residual -= level**2 + step**2
         step = np.square(step + (means[:, 1] - means[:, 0]) / 2 * np.sqrt(self.step_precision))
-        residual = np.maximum(residual, 1e-9 * step + 1e-30)
+        # The floors stand for rounding, which is all that a constant window has.
+        residual = np.maximum(residual, 1e-9 * step + 1e-10 * means[:, 0] ** 2 + 1e-30)
         freedom = 2 * self.side - 2
         with_step = freedom * np.log(residual) + self.log_determinants
         without = with_step + (freedom - 0.5) * np.log1p(step / residual)

@@ -57,6 +57,16 @@ class Curve:
     def scores(self) -> Array:
         return self.hits.pooled(self.weights, len(self.plain))[0]
 
+    @cached_property
+    def _by_place(self) -> Array:
+        return np.argsort(self.hits.places, kind="stable")
+
+    def at(self, place: int) -> tuple[Array, Array]:
+        """The features that score at this place, and their scores."""
+        start, stop = np.searchsorted(self.hits.places, [place, place + 1], sorter=self._by_place)
+        own = self._by_place[start:stop]
+        return self.hits.series[own], self.hits.scores[own] * self.weights[self.hits.series[own]]
+
 
 def score_curves(features: Array, noise: Array, group: Sequence[Windows]) -> list[Curve]:
     """For windows that share one size of block. `noise` is the features less any known steps."""
