@@ -70,9 +70,9 @@ def test_a_cluster_gives_the_same_result_also_when_a_worker_dies(folders):
         assert doomed not in cluster.scheduler.workers
 
 
-def test_an_unreachable_scheduler_is_named(folders):
+def test_an_unreachable_scheduler_is_named_before_any_reading():
     with socket.socket() as reserved:  # bound, so nobody else has it, but not listening
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
-            l1_me(*folders, scheduler=address)
+            l1_me("unread.parquet", "unread.parquet", scheduler=address)

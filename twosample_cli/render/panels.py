@@ -90,7 +90,7 @@ def draw_histogram(axes: Axes, picture: Histogram) -> None:
     shares_axis = axes.xaxis if picture.edges is None else axes.yaxis
     shares_axis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
     axes.locator_params(axis="x", nbins=5)
-    axes.set_title(label(picture.title))
+    axes.set_title(label(picture.title, 32))
 
 
 def draw_null(axes: Axes, result: Result) -> None:
