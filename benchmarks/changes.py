@@ -48,7 +48,7 @@ def false_alarm(noise, shape, seed):
     rows = (NOISES | HARDER_NOISES)[noise](
         np.random.default_rng(seed), (shape[0] + RUN_IN, shape[1])
     )[RUN_IN:]
-    return changepoint(rows, seed=seed).reject
+    return changepoint(rows, permutations=99, seed=seed).reject
 
 
 def alarms_table(arguments):

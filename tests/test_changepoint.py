@@ -36,6 +36,11 @@ def test_noise_seldom_has_a_change(rows, rho):
     assert sum(changepoint(own, permutations=39).reject for own in series) <= 8
 
 
+def test_runs_in_short_binary_noise_are_no_change():
+    series = np.random.default_rng(0).random((200, 20)) < 0.2
+    assert np.mean([changepoint(own, permutations=39).reject for own in series]) < 0.08
+
+
 def test_the_evidence_against_dense_restricted_likelihoods(rng):
     side, window = 9, autoregression(rng, 19, 0.5) + 2 * (np.arange(19) > 9)
     times = np.delete(np.arange(19), side)

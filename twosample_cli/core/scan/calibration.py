@@ -9,7 +9,8 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.permutation import Decision, decide
 from twosample_cli.core.scan.changes import Change, pick_changes
-from twosample_cli.core.scan.null import NullScan
+from twosample_cli.core.scan.features import Watched
+from twosample_cli.core.scan.null import NullScan, shuffled_maxima
 from twosample_cli.core.scan.steps import Curve, score_curves
 from twosample_cli.core.scan.windows import Windows
 from twosample_cli.progress import track
@@ -17,6 +18,8 @@ from twosample_cli.progress import track
 # Before the first test, the best step is taken out if it is likely, and so are overwhelming ones.
 LIKELY_SCORE, OVERWHELMING_SCORE = 8.0, 22.0
 WHETHER_LAGS, WHICH_LAGS = 8, 2
+# Up to here a run of tied values can fool the surrogates, so the rows are permuted as well.
+SHUFFLED_ROWS = 1000
 MOST_ROUNDS = 3
 ROUGHENED = 1.5
 
@@ -34,7 +37,7 @@ class Calibrated:
 
 
 def calibrate(
-    features: Array,
+    watched: Watched,
     rungs: Sequence[Windows],
     resamples: int,
     alpha: float,
@@ -46,6 +49,7 @@ def calibrate(
     taking steps out flatters noise that does wander. So the first test takes out only the clearest
     and fits many lags; each later one takes out what has been found, and fits few.
     """
+    features = watched.features
     groups = [list(same) for _, same in groupby(rungs, lambda windows: windows.block)]
 
     def scan(noise: Array) -> list[Curve]:
@@ -59,14 +63,16 @@ def calibrate(
             weights[group[0].block] = null.weights(rng)
             maxima.append(null.maxima(weights[group[0].block], resamples, rng))
         weighted = [replace(curve, weights=weights[curve.windows.block]) for curve in curves]
-        highest = max(curve.scores.max() for curve in weighted)
-        return Calibrated(weighted, decide(np.append(highest, np.max(maxima, axis=0)), alpha, 1e-4))
+        return _judged(weighted, np.max(maxima, axis=0), alpha)
 
     curves = scan(features)
     likely = pick_changes(features, curves, LIKELY_SCORE)
     bar = min(OVERWHELMING_SCORE, max((change.score for change in likely), default=0))
     clear = [change for change in likely if change.score >= bar]
     whether = test(curves, _without_steps(features, clear), WHETHER_LAGS)
+    if whether.decision.p_value <= alpha and features.shape[1] <= SHUFFLED_ROWS:
+        exact = _judged(curves, shuffled_maxima(watched, groups, resamples, rng), alpha)
+        whether = _stricter(exact if exact.decision.p_value > alpha else whether, exact)
     which, known = whether, 0
     for _ in range(MOST_ROUNDS):
         found = pick_changes(features, which.curves, which.decision.threshold)
@@ -74,8 +80,17 @@ def calibrate(
             break
         noise, known = _without_steps(features, found), len(found)
         which = test(scan(noise), noise, WHICH_LAGS)
-    p_value = max(which.decision.p_value, whether.decision.p_value)
-    return replace(which, decision=replace(which.decision, p_value=p_value))
+    return _stricter(which, whether)
+
+
+def _judged(curves: list[Curve], null: Array, alpha: float) -> Calibrated:
+    highest = max(curve.scores.max() for curve in curves)
+    return Calibrated(curves, decide(np.append(highest, null), alpha, 1e-4))
+
+
+def _stricter(test: Calibrated, other: Calibrated) -> Calibrated:
+    p_value = max(test.decision.p_value, other.decision.p_value)
+    return replace(test, decision=replace(test.decision, p_value=p_value))
 
 
 def _without_steps(features: Array, steps: Sequence[Change]) -> Array:

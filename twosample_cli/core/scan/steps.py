@@ -95,9 +95,9 @@ def score_curves(features: Array, noise: Array, group: Sequence[Windows]) -> lis
 
 
 def block_means(features: Array, block: int) -> Array:
-    count = features.shape[1] // block
-    grouped = features[:, : count * block].reshape(len(features), count, block)
-    return np.einsum("ijk->ij", grouped) / block
+    count = features.shape[-1] // block
+    grouped = features[..., : count * block].reshape(*features.shape[:-1], count, block)
+    return np.einsum("...k->...", grouped) / block
 
 
 def running_sums(series: Array) -> Array:
@@ -123,10 +123,8 @@ def step_scores(
     plain = np.square(totals[:, reach:] - totals[:, :-reach] - slope * (side * reach))
     plain /= 2 * side * variance
     which, places = np.divmod(np.flatnonzero(plain > luck), plain.shape[1])
-    models, stretches = (
-        noise_models(side, windows.gap),
-        sliding_window_view(series, windows.span, 1),
-    )
+    models = noise_models(side, windows.gap)
+    stretches = sliding_window_view(series, windows.span, axis=1)
     scores = plain[which, places]
     for part in blocks(len(which), windows.span, cells=2**16):
         evidence = models.evidence(stretches[which[part], places[part]])

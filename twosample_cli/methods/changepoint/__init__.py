@@ -29,7 +29,7 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
     window = settings.window or (paper_window(length) if settings.slides_ranks else None)
     sizes = 1 if settings.slides_ranks else SIZES_FROM_WINDOW
     rungs = ladder_from(window, sizes, length) if window else ladder(length, watched.memory)
-    scan = calibrate(watched.features, rungs, settings.permutation_count(), settings.alpha, rng)
+    scan = calibrate(watched, rungs, settings.permutation_count(), settings.alpha, rng)
     if window and settings.slides_ranks:
         outcome = slide_ranks(series.values, watched, scan, window, settings, rng)
     else:
