@@ -1,6 +1,6 @@
 """False alarms and accuracy of changepoint.
 
-python -m benchmarks.changes [--data FOLDER] [--only 'alarms|found|hasc|turing'] [--trials N]
+python -m benchmarks.changes [--data FOLDER] [--only 'alarms|harder|found|hasc|turing'] [--trials N]
 """
 
 import json
@@ -51,18 +51,24 @@ def false_alarm(noise, shape, seed):
     return changepoint(rows, permutations=99, seed=seed).reject
 
 
+def _alarms(arguments, noises, shapes, trials):
+    title = f"Chance of any false change at alpha 0.05, {trials} trials (a third at 5,000 rows)"
+    heading(title, "noise", *(f"{rows:,} x {columns}" for rows, columns in shapes))
+    for noise in noises:
+        counts = (trials // (3 if rows > 1000 else 1) for rows, _ in shapes)
+        found = (
+            repeat(arguments, false_alarm, noise, shape, trials=count).mean()
+            for shape, count in zip(shapes, counts, strict=True)
+        )
+        row(noise, *(f"{rate:.3f}" for rate in found))
+
+
 def alarms_table(arguments):
-    for noises, share in (NOISES, 1), (HARDER_NOISES, 1 / 3):
-        trials = int(arguments.trials * share)
-        title = f"Chance of any false change at alpha 0.05, {trials} trials (a third at 5,000 rows)"
-        heading(title, "noise", *(f"{rows:,} x {columns}" for rows, columns in SHAPES))
-        for noise in noises:
-            counts = (trials // (3 if rows > 1000 else 1) for rows, _ in SHAPES)
-            found = (
-                repeat(arguments, false_alarm, noise, shape, trials=count).mean()
-                for shape, count in zip(SHAPES, counts, strict=True)
-            )
-            row(noise, *(f"{rate:.3f}" for rate in found))
+    _alarms(arguments, NOISES, SHAPES, arguments.trials)
+
+
+def harder_table(arguments):
+    _alarms(arguments, HARDER_NOISES, SHAPES[:3], arguments.trials // 3)
 
 
 def _correlated(rows):
@@ -142,7 +148,7 @@ def turing_table(arguments):
 def main():
     arguments = parser_for(__doc__, 300).parse_args()
     real = (hasc_table, turing_table) if arguments.data else ()
-    for table in (*real, found_table, alarms_table):
+    for table in (*real, found_table, alarms_table, harder_table):
         if wanted(arguments, table.__name__):
             table(arguments)
 

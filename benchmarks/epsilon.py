@@ -36,7 +36,7 @@ def rejections(problem, seed):
 
 
 def main():
-    arguments = parser_for(__doc__, 100).parse_args()
+    arguments = parser_for(__doc__, 60).parse_args()
     title = f"Power at alpha 0.05 by epsilon, in typical radii; the default is {SOFT_EPSILON:g}"
     heading(title, "problem", "rows", "rank-energy", *map(str, MULTIPLES))
     powers = []

@@ -96,12 +96,12 @@ def main():
     arguments = parser_for(__doc__, 2000).parse_args()
     defaults = {name.replace("_", "-"): name for name in DEFAULTS}
     table(arguments, "Defaults", defaults, [*NULLS, *(TABLES if arguments.data else ())], 1)
-    table(arguments, "Variants", VARIANTS, ["Gaussian, d = 50", "binary", "40 + 400"], 0.25)
+    table(arguments, "Variants", VARIANTS, ["Gaussian, d = 50", "binary", "40 + 400"], 0.15)
     ambient = {"projected --ambient": ("projected", {"ambient": True, "permutations": 19})}
     table(arguments, "Slow variant", ambient, ["15 + 15"], 0.1)
-    table(arguments, "Large forms", defaults, list(LARGE_NULLS), 0.1)
+    table(arguments, "Large forms", defaults, list(LARGE_NULLS), 0.05)
     streamed = {"l1-me": "l1_me", "l1-scf": "l1_scf"}
-    table(arguments, "Streamed", streamed, list(STREAMED_NULLS), 0.1)
+    table(arguments, "Streamed", streamed, list(STREAMED_NULLS), 0.05)
 
 
 if __name__ == "__main__":

@@ -25,6 +25,11 @@ EXAMPLES = [
 ]
 
 
+def words(text):
+    """Without the numbers, whose last digits depend on the machine's linear algebra."""
+    return " ".join(re.findall("[A-Za-z_]+", text))
+
+
 def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
@@ -44,17 +49,15 @@ def test_an_example_in_the_manual(kind, text, tmp_path, monkeypatch):
     )
     outcome = shell("set -e\n" + command.replace("uv run ", ""))
     assert outcome.returncode == 0, outcome.stderr
-    # The last digits depend on the machine's linear algebra.
-    printed = re.sub(r"[\d.]+| +", "", outcome.stdout)
-    assert re.sub(r"[\d.]+| +", "", shown.removesuffix("...\n")) in printed
+    assert words(shown) in words(outcome.stdout)
 
 
 @pytest.mark.parametrize("name", REGISTRY)
 def test_every_command_and_option_is_in_the_manual(name):
     manual, method = "".join(page.read_text() for page in PAGES), load(name)
     groups = *option_groups(method), output_group(method.name)
-    words = [f"`{method.name}`", *(flag(entry.name) for group in groups for entry in fields(group))]
-    assert [word for word in words if word not in manual] == []
+    names = [f"`{method.name}`", *(flag(entry.name) for group in groups for entry in fields(group))]
+    assert [name for name in names if name not in manual] == []
 
 
 def test_links_in_the_manual_lead_somewhere():
