@@ -14,7 +14,7 @@ import pyarrow.csv
 import pyarrow.parquet
 
 TWOSAMPLE = str(Path(sys.executable).with_name("twosample"))
-PATIENCE_SECONDS = 1.5  # a run is repeated, and the best time kept, until this much has passed
+PATIENCE_SECONDS = 2  # a run is repeated, and the best time kept, until this much has passed
 FLOOR = """
 import sys, typer, numpy, pyarrow.csv
 for path in sys.argv[1:]:

@@ -48,7 +48,7 @@ def workers(scheduler: str | None) -> Iterator[MapParts]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: install twosample-cli[dask].") from None
+        raise InputError("--scheduler needs Dask: pip install distributed.") from None
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
