@@ -21,7 +21,7 @@ REAL = l1.figure_4, l1.table_2, rank.figure_5
 
 
 def main():
-    parser = parser_for(__doc__, 12)
+    parser = parser_for(__doc__, 100)
     parser.add_argument("--out", type=Path, default=Path("figures"))
     arguments = parser.parse_args()
     arguments.out.mkdir(exist_ok=True)
