@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 MOST_BLOCKS = 64
 SHORTEST = 4
+SIZES_FROM_WINDOW = 4
 RATIO = 1.5  # of one size to the next
 DEPENDENT_SHORTEST = 0.7  # times the root of the length
 
@@ -43,7 +44,7 @@ def ladder(length: int, memory: float) -> list[Windows]:
     return rungs
 
 
-def ladder_from(window: int, sizes: int, length: int) -> list[Windows]:
+def ladder_from(window: int, length: int) -> list[Windows]:
     """The given window, and longer ones that can confirm a change too faint for it."""
-    wanted = (int(window * RATIO**step) for step in reversed(range(sizes)))
+    wanted = (int(window * RATIO**step) for step in reversed(range(SIZES_FROM_WINDOW)))
     return [Windows.of(rows, length) for rows in wanted if 2 * rows <= length]

@@ -17,7 +17,6 @@ from twosample_cli.result import ChangePoint, Note
 from twosample_cli.result.pictures import Scan
 
 FEWEST_ROWS = 15
-SIZES_FROM_WINDOW = 4
 DRIFT = 0.8  # the correlation of a column with time that earns a note
 
 
@@ -27,8 +26,7 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
     _require_length(series.names[0], length, settings.window)
     watched = Watched.of(series.values)
     window = settings.window or (paper_window(length) if settings.slides_ranks else None)
-    sizes = 1 if settings.slides_ranks else SIZES_FROM_WINDOW
-    rungs = ladder_from(window, sizes, length) if window else ladder(length, watched.memory)
+    rungs = ladder_from(window, length) if window else ladder(length, watched.memory)
     scan = calibrate(watched, rungs, settings.permutation_count(), settings.alpha, rng)
     if window and settings.slides_ranks:
         outcome = slide_ranks(series.values, watched, scan, window, settings, rng)

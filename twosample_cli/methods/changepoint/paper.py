@@ -8,7 +8,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.permutation import Decision
 from twosample_cli.core.scan.calibration import Calibrated
-from twosample_cli.core.scan.changes import Change, change_near
+from twosample_cli.core.scan.changes import Change, change_near, pick_changes
 from twosample_cli.core.scan.features import Watched
 from twosample_cli.core.scan.sliding import RankScan, matched_filter, peaks
 from twosample_cli.core.transport.reference import reference_points
@@ -63,24 +63,26 @@ def slide_ranks(
     parameters = {"statistic": name, "stride": stride, "filter": filtering, "epsilon": epsilon}
 
     tops = peaks(filtered, window / stride)
-    found = [change_near(watched.features, scan.curves[0], int(positions[top])) for top in tops]
     if settings.threshold is None:
-        return Outcome(*_confirmed(found, scan, settings.alpha), curves, parameters)
+        confirmed = _confirmed(positions[tops], window, watched, scan, settings.alpha)
+        return Outcome(*confirmed, curves, parameters)
     changes = []
-    for top, change in zip(tops, found, strict=True):
-        if filtered[top] > settings.threshold:
-            position = int(positions[top]) if stride == 1 else change.position
-            changes.append((Change(position, float(filtered[top]), change.moved), change.score))
+    for top in (top for top in tops if filtered[top] > settings.threshold):
+        change = change_near(watched.features, scan.curves[-1], int(positions[top]))
+        position = int(positions[top]) if stride == 1 else change.position
+        changes.append((Change(position, float(filtered[top]), change.moved), change.score))
     decision = Decision(float(filtered.max()), settings.threshold, scan.decision.p_value)
     return Outcome(decision, _once(changes), curves, parameters, (THRESHOLD_NOTE,))
 
 
 def _confirmed(
-    found: list[Change], scan: Calibrated, alpha: float
+    tops: Array, window: int, watched: Watched, scan: Calibrated, alpha: float
 ) -> tuple[Decision, list[tuple[Change, float]]]:
-    best = max(change.score for change in found)
-    decision = replace(scan.decision, statistic=best, p_value=scan.p_value(best, alpha))
-    return decision, _once([(c, c.score) for c in found if c.score > decision.threshold])
+    """The calibrated scan's changes that lie within a window of a peak."""
+    found = pick_changes(watched.features, scan.curves, scan.decision.threshold)
+    kept = [(c, c.score) for c in found if np.abs(tops - c.position).min() <= window]
+    best = max((score for _, score in kept), default=0 if found else scan.decision.statistic)
+    return replace(scan.decision, statistic=best, p_value=scan.p_value(best, alpha)), kept
 
 
 def _once(changes: list[tuple[Change, float]]) -> list[tuple[Change, float]]:
