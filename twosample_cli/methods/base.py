@@ -131,6 +131,11 @@ def column_owners(samples: Dataset) -> Array:
     return np.searchsorted(column_starts(samples), np.arange(samples.encoding.width), "right") - 1
 
 
+def moment_gaps(x: Array, y: Array) -> Array:
+    """How far each column's mean and spread differ: enough to choose what a picture shows."""
+    return np.abs(x.mean(axis=0) - y.mean(axis=0)) + np.abs(x.std(axis=0) - y.std(axis=0))
+
+
 def scatter(title: str, axes: tuple[str, ...], x: Array, y: Array, **extras: Any) -> Scatter:
     """A picture of evenly spaced rows of each sample."""
     first, second = (rows[:: -(-len(rows) // PICTURE_ROWS)].copy() for rows in (x, y))

@@ -18,6 +18,7 @@ from twosample_cli.methods.base import (
     Method,
     column_scatter,
     column_starts,
+    moment_gaps,
     require_exact_fits,
     require_rows,
     split,
@@ -77,8 +78,7 @@ def run(samples: Samples, settings: MmdSettings, rng: np.random.Generator) -> Fi
 
 def _picture(samples: Samples) -> Scatter:
     x, y = (rows[:: len(rows) // 2000 + 1] for rows in (samples.x, samples.y))
-    gaps = np.abs(x.mean(axis=0) - y.mean(axis=0)) + np.abs(x.std(axis=0) - y.std(axis=0))
-    by_column = np.maximum.reduceat(gaps, column_starts(samples))
+    by_column = np.maximum.reduceat(moment_gaps(x, y), column_starts(samples))
     return column_scatter("The columns that differ most", samples, np.argsort(-by_column)[:2])
 
 

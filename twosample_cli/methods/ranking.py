@@ -13,7 +13,13 @@ from twosample_cli.core.transport.ranks import hard_ranks, soft_ranks
 from twosample_cli.core.transport.reference import reference_points
 from twosample_cli.core.transport.rows import typical_radius
 from twosample_cli.data.samples import Samples
-from twosample_cli.methods.base import PICTURE_ROWS, Finding, require_exact_fits, scatter
+from twosample_cli.methods.base import (
+    PICTURE_ROWS,
+    Finding,
+    moment_gaps,
+    require_exact_fits,
+    scatter,
+)
 from twosample_cli.options import SizedSettings, option
 
 EXACT_ROWS = 5_000  # in both samples together; above it the linear form runs
@@ -100,8 +106,7 @@ def rank_finding(samples: Samples, settings: RankSettings, rng: np.random.Genera
     refuse_oversized(samples, settings)
     test = rank_test(samples.x, samples.y, settings, rng)
     x, y = test.ranks
-    gaps = np.abs(x.mean(axis=0) - y.mean(axis=0)) + np.abs(x.std(axis=0) - y.std(axis=0))
-    shown = np.sort(np.argsort(-gaps)[:2])
+    shown = np.sort(np.argsort(-moment_gaps(x, y))[:2])
     names = samples.encoding.feature_names
     axes = tuple(f"rank of {names[column]}" for column in shown)
     picture = scatter("Ranks", axes, x[:, shown], y[:, shown])
