@@ -10,8 +10,9 @@ import pyarrow.parquet as pq
 import pytest
 from data_support import cells, kept, left_out, load, write
 
-from twosample_cli.data import parquet, table
+from twosample_cli.data import table
 from twosample_cli.data.load import Holding
+from twosample_cli.data.read import parquet
 from twosample_cli.errors import InputError
 
 N = 6_000

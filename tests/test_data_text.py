@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 from data_support import cells, kept, left_out, load, note, series, write
 
-from twosample_cli.data import records
+from twosample_cli.data.read.csv import records
 from twosample_cli.errors import InputError
 
 CLEAN = "mass,cost,kind\n1.5,1200,a\n-2.25,30,b\n3.0,4500,a\n0.5,7,b\n"

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.coding import MAX_LEVELS, OTHER
-from twosample_cli.data.columns import CONSTANT, Tested
-from twosample_cli.data.encoding import Encoding
-from twosample_cli.data.gather import Pool, Scan, row_keys
-from twosample_cli.data.scaling import fit_scaling
+from twosample_cli.data.columns.tested import CONSTANT, Tested
+from twosample_cli.data.encode.coders import MAX_LEVELS, OTHER
+from twosample_cli.data.encode.encoding import Encoding
+from twosample_cli.data.encode.scaling import fit_scaling
+from twosample_cli.data.sample.reservoir import Pool, Scan, row_keys
 from twosample_cli.data.table import counted, listing, quote
 from twosample_cli.result import Note
 

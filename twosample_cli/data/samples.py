@@ -6,7 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from twosample_cli.data.encoding import Encoding
+from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.result import IgnoredColumn, Note
 
 # A picklable piece of the rows that are not held. Calling it reads the piece and yields

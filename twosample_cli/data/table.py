@@ -36,14 +36,14 @@ class Batch:
         numbers = self.numbers.T.take(index, axis=1).T
         if not self.words:
             return Batch(self.rows[index], numbers)
-        from twosample_cli.data.words import take
+        from twosample_cli.data.cells.words import take
 
         return Batch(self.rows[index], numbers, {c: take(w, index) for c, w in self.words.items()})
 
     def is_word(self, column: int) -> NDArray[Any]:
         if column not in self.words:
             return np.zeros(len(self), bool)
-        from twosample_cli.data.words import is_valid
+        from twosample_cli.data.cells.words import is_valid
 
         return is_valid(self.words[column])
 
@@ -55,7 +55,7 @@ class Batch:
         codes: NDArray[Any] = np.full(len(self), -1)
         labels: list[str] = []
         if column in self.words:
-            from twosample_cli.data.words import distinct
+            from twosample_cli.data.cells.words import distinct
 
             codes, words = distinct(self.words[column])
             labels = words.to_pylist()
@@ -78,7 +78,7 @@ def join(batches: Sequence[Batch]) -> Batch:
     worded = sorted({column for batch in batches for column in batch.words})
     if not worded:
         return Batch(rows, numbers)
-    from twosample_cli.data.words import concatenate
+    from twosample_cli.data.cells.words import concatenate
 
     words = {c: concatenate([(b.words.get(c), len(b)) for b in batches]) for c in worded}
     return Batch(rows, numbers, words)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.data.encoding import Column
+from twosample_cli.data.encode.encoding import Column
 from twosample_cli.data.samples import Samples
 from twosample_cli.result import ColumnChange
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.data.encoding import Column
+from twosample_cli.data.encode.encoding import Column
 from twosample_cli.data.samples import Samples
 from twosample_cli.methods.compare.columns import from_to
 from twosample_cli.result.pictures import Histogram

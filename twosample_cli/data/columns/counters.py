@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.gather import Pool
+from twosample_cli.data.sample.reservoir import Pool
 
 COUNTER, INDEX, IDENTIFIER, TIMESTAMP = "row counter", "saved index", "identifier", "timestamp"
 FEWEST_STEPS = 8

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from twosample_cli.data.dialect import split, usual_width
-from twosample_cli.data.numerals import is_number
+from twosample_cli.data.cells.numerals import is_number
+from twosample_cli.data.read.csv.dialect import split, usual_width
 from twosample_cli.data.table import default_names, quote, require_width, tidy_names
 from twosample_cli.errors import InputError
 

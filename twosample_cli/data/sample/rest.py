@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.coding import Coder, raw_rows
-from twosample_cli.data.encoding import Encoding
-from twosample_cli.data.gather import row_keys
-from twosample_cli.data.groups import Groups
+from twosample_cli.data.encode.coders import Coder, raw_rows
+from twosample_cli.data.encode.encoding import Encoding
+from twosample_cli.data.sample.groups import Groups
+from twosample_cli.data.sample.reservoir import row_keys
 from twosample_cli.data.table import Batch, Piece
 
 

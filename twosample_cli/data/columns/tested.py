@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.coding import Coder, fit_coder, raw_rows
-from twosample_cli.data.encoding import Encoding, fit_encoding
-from twosample_cli.data.gather import Pool
-from twosample_cli.data.matching import Choice, nothing_to_test
-from twosample_cli.data.roles import EMPTY, Role, find_role
+from twosample_cli.data.columns.matching import Choice, nothing_to_test
+from twosample_cli.data.columns.roles import EMPTY, Role, find_role
+from twosample_cli.data.encode.coders import Coder, fit_coder, raw_rows
+from twosample_cli.data.encode.encoding import Encoding, fit_encoding
+from twosample_cli.data.sample.reservoir import Pool
 from twosample_cli.data.table import quote
 from twosample_cli.errors import InputError
 from twosample_cli.result import IgnoredColumn

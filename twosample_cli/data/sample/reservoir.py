@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.sample.tally import Tally
 from twosample_cli.data.table import Batch, Table, batch_rows, join
-from twosample_cli.data.tally import Tally
 from twosample_cli.errors import InputError
 from twosample_cli.progress import track
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
-from twosample_cli.data.numerals import as_texts
+from twosample_cli.data.cells.numerals import as_texts
 from twosample_cli.data.table import Table, counted, listing, quote
 from twosample_cli.errors import InputError
 from twosample_cli.options import Selection

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from itertools import dropwhile, islice
 from typing import Any
 
-from twosample_cli.data.numerals import COMMA, MISSING, POINT, is_number
+from twosample_cli.data.cells.numerals import COMMA, MISSING, POINT, is_number
 from twosample_cli.data.table import quote
 from twosample_cli.errors import InputError
 

@@ -9,7 +9,7 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from twosample_cli.data.files import File
+from twosample_cli.data.read.files import File
 from twosample_cli.errors import InputError
 
 MAX_LINE = 1 << 20  # characters

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data import notes
-from twosample_cli.data.columns import Tested, find_roles, keep_columns, refuse_missing
-from twosample_cli.data.gather import Pool, Sample, Scan
-from twosample_cli.data.matching import Choice, choose_columns, find_columns
-from twosample_cli.data.roles import Role
+from twosample_cli.data.columns.matching import Choice, choose_columns, find_columns
+from twosample_cli.data.columns.roles import Role
+from twosample_cli.data.columns.tested import Tested, find_roles, keep_columns, refuse_missing
+from twosample_cli.data.read.sources import open_table
+from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
 from twosample_cli.data.samples import Series
-from twosample_cli.data.sources import open_table
+from twosample_cli.data.series.timeline import Timeline, find_timeline, read_timeline
 from twosample_cli.data.table import counted, listing
-from twosample_cli.data.timeline import Timeline, find_timeline, read_timeline
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading, Selection
 from twosample_cli.result import Note
@@ -78,7 +78,7 @@ def _unselected(columns: tuple[str, ...], choice: Choice, unusable: set[int]) ->
 
 
 def _spare_role(name: str, pool: Pool, place: int, scan: Scan) -> Role:
-    from twosample_cli.data.roles import find_role
+    from twosample_cli.data.columns.roles import find_role
 
     try:
         return find_role(name, pool, place, scan.columns[place] in scan.table.dated)

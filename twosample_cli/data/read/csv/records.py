@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from twosample_cli.data.dialect import split
-from twosample_cli.data.files import File
-from twosample_cli.data.layout import ragged
-from twosample_cli.data.lines import open_lines
-from twosample_cli.data.numerals import Numerals
+from twosample_cli.data.cells.numerals import Numerals
+from twosample_cli.data.cells.words import from_texts, is_valid, take
+from twosample_cli.data.read.csv.dialect import split
+from twosample_cli.data.read.csv.layout import ragged
+from twosample_cli.data.read.csv.lines import open_lines
+from twosample_cli.data.read.files import File
 from twosample_cli.data.table import batch_rows, default_names
-from twosample_cli.data.words import from_texts, is_valid, take
 
 BLOCK_BYTES = 1 << 21
 WHOLE_FILE_BYTES = 1 << 25  # smaller files are parsed at once, on every core

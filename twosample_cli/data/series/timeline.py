@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.coding import read_moments
-from twosample_cli.data.counters import COUNTER, TIMESTAMP, is_time_name
-from twosample_cli.data.roles import Role
+from twosample_cli.data.columns.counters import COUNTER, TIMESTAMP, is_time_name
+from twosample_cli.data.columns.roles import Role
+from twosample_cli.data.encode.coders import read_moments
 from twosample_cli.data.table import Batch, listing, number_label
 from twosample_cli.errors import InputError
 
@@ -48,7 +48,7 @@ def _direction(values: NDArray[Any]) -> int:
 def _is_clock(batch: Batch, place: int) -> bool:
     if place not in batch.words:
         return False
-    from twosample_cli.data.times import is_clock
+    from twosample_cli.data.cells.times import is_clock
 
     return is_clock(batch.words[place])
 

@@ -12,20 +12,20 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from twosample_cli.data.arrow import read_column
-from twosample_cli.data.dialect import (
+from twosample_cli.data.cells.numerals import Numerals, as_texts, is_number
+from twosample_cli.data.cells.words import matches
+from twosample_cli.data.read.arrow import read_column
+from twosample_cli.data.read.csv.dialect import (
     NO_DELIMITER,
     find_decimal,
     find_delimiter,
     given_delimiter,
 )
-from twosample_cli.data.files import File
-from twosample_cli.data.layout import Layout, find_layout
-from twosample_cli.data.lines import open_lines, read_head
-from twosample_cli.data.numerals import Numerals, as_texts, is_number
-from twosample_cli.data.records import Records, empty_rows
+from twosample_cli.data.read.csv.layout import Layout, find_layout
+from twosample_cli.data.read.csv.lines import open_lines, read_head
+from twosample_cli.data.read.csv.records import Records, empty_rows
+from twosample_cli.data.read.files import File
 from twosample_cli.data.table import Batch, Table, counted
-from twosample_cli.data.words import matches
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
 from twosample_cli.result import Note

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
-from twosample_cli.data.gather import Sample
-from twosample_cli.data.numerals import POINT, as_texts
+from twosample_cli.data.cells.numerals import POINT, as_texts
+from twosample_cli.data.sample.reservoir import Sample
 from twosample_cli.data.table import Batch, Table, counted, listing, number_label, quote
 from twosample_cli.errors import InputError
 from twosample_cli.result import Note

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.encoding import Field
+from twosample_cli.data.encode.encoding import Field
 from twosample_cli.data.table import Batch, quote
 
 MAX_LEVELS = 50
@@ -40,7 +40,7 @@ def read_moments(
     numbers = batch.numbers[:, place]
     if place not in batch.words:
         return numbers, day_first
-    from twosample_cli.data.times import read_times
+    from twosample_cli.data.cells.times import read_times
 
     seconds, day_first = read_times(batch.words[place], batch.rows, where, day_first)
     return np.where(np.isnan(seconds), numbers, seconds), day_first

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.numerals import Numerals, as_texts
+from twosample_cli.data.cells.numerals import Numerals, as_texts
 from twosample_cli.data.table import PIECE_CELLS, Batch, Table, batch_rows, default_names
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
@@ -29,21 +29,21 @@ def open_table(source: Any, name: str, reading: Reading, *, with_index: bool = F
         if array.dtype.kind in "biuf":
             return _array_table(array, name, numerals)
         source = array
-    from twosample_cli.data.frames import open_frame
+    from twosample_cli.data.read.frames import open_frame
 
     return open_frame(source, name, numerals, with_index)
 
 
 def _open_path(name: str, reading: Reading, numerals: Numerals) -> Table:
-    from twosample_cli.data import files
+    from twosample_cli.data.read import files
 
     try:
         file = files.locate(name)
         if files.is_parquet(file):
-            from twosample_cli.data.parquet import open_parquet
+            from twosample_cli.data.read.parquet import open_parquet
 
             return open_parquet(file, numerals)
-        from twosample_cli.data.delimited import open_delimited
+        from twosample_cli.data.read.csv.delimited import open_delimited
 
         files.refuse_foreign(file)
         return open_delimited(file, reading)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.counters import (
+from twosample_cli.data.columns.counters import (
     ID_NAME,
     IDENTIFIER,
     INDEX_NAME,
@@ -15,7 +15,7 @@ from twosample_cli.data.counters import (
     numeric_label,
     spelled,
 )
-from twosample_cli.data.gather import Pool
+from twosample_cli.data.sample.reservoir import Pool
 from twosample_cli.data.table import Words, quote
 from twosample_cli.errors import InputError
 
@@ -42,8 +42,8 @@ def find_role(name: str, pool: Pool, column: int, dated: bool) -> Role:
 
 
 def _text_role(name: str, pool: Pool, column: int) -> Role:
-    from twosample_cli.data.times import mostly_times
-    from twosample_cli.data.words import distinct, from_texts
+    from twosample_cli.data.cells.times import mostly_times
+    from twosample_cli.data.cells.words import distinct, from_texts
 
     codes, words = distinct(pool.batch.words.get(column, from_texts([])))
     numbers = pool.batch.numbers[:, column]
@@ -65,7 +65,7 @@ def _text_role(name: str, pool: Pool, column: int) -> Role:
 
 def _unique_text(label: str, words: Words, counts: NDArray[Any]) -> str | None:
     """Values that hardly ever recur say nothing about a distribution."""
-    from twosample_cli.data.words import matches
+    from twosample_cli.data.cells.words import matches
 
     cells, singles = counts.sum(), int((counts == 1).sum())
     sentences = len(words) > 0 and matches(words, r"\S+ \S+ \S+ \S").mean() >= 0.5
@@ -105,7 +105,7 @@ def _refuse_units(name: str, pool: Pool, column: int, words: Words) -> None:
     """Measures such as "12 kg" or "<0.1" would otherwise pass for ids or categories."""
     import pyarrow.compute as pc
 
-    from twosample_cli.data.words import matches
+    from twosample_cli.data.cells.words import matches
 
     if matches(words, MEASURE).mean() < 0.9:
         return

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from twosample_cli.data.numerals import Numerals
+from twosample_cli.data.cells.numerals import Numerals
 from twosample_cli.data.table import Words
 
 TEXT = pa.large_string()

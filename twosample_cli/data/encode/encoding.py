@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.scaling import Scaling, fit_scaling
+from twosample_cli.data.encode.scaling import Scaling, fit_scaling
 
 # Caps that keep a rare level, or a rare missing cell, about 4 units from the other rows.
 HEAVIEST_LEVEL = 3.0

@@ -1,0 +1,1 @@
+"""A source as batches of cells: one file a format."""

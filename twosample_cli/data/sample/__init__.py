@@ -1,0 +1,1 @@
+"""Which rows belong to a sample, and which of them are held."""
