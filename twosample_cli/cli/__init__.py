@@ -81,7 +81,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    from twosample_cli.render.summary import printable
+    from twosample_cli.render.text import printable
 
     print("error: " + "\n".join(map(printable, message.split("\n", 1))), file=sys.stderr)
     return status

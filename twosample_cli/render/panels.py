@@ -1,20 +1,17 @@
 """One kind of picture on one set of axes."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from numpy.typing import NDArray
 
-from twosample_cli.render.summary import printable
+from twosample_cli.render.text import printable
 from twosample_cli.result import Result
-from twosample_cli.result.pictures import Histogram, Scan, Scatter
+from twosample_cli.result.pictures import Histogram, Scatter
 
 COLOURS = "#0072b2", "#e69f00"
 ALERT = "#c1272d"
-LINE_POINTS = 2000
 
 
 def label(text: str, most: int = 40) -> str:
@@ -59,11 +56,11 @@ def draw_scatter(axes: Axes, picture: Scatter) -> None:
             names = [label(level, 14) for level in levels[::step]]
             axis.set_ticks(range(0, len(levels), step), names, rotation=30 * (i == 0))
         else:
-            (axes.set_ylim if i else axes.set_xlim)(_bulk(points[:, i], marks[:, i]))
+            (axes.set_ylim if i else axes.set_xlim)(bulk(points[:, i], marks[:, i]))
     axes.set_title(picture.title)
 
 
-def _bulk(values: NDArray[Any], needed: NDArray[Any]) -> tuple[float, float]:
+def bulk(values: NDArray[Any], needed: NDArray[Any]) -> tuple[float, float]:
     """Limits that hold every value, unless a few wild ones would flatten the rest."""
     values = values[np.isfinite(values)]
     if not len(values):
@@ -104,38 +101,3 @@ def draw_null(axes: Axes, result: Result) -> None:
     axes.set(title="Statistic against its null", yticks=[])
     axes.spines["left"].set_visible(False)
     axes.legend(frameon=True, edgecolor="none", framealpha=0.85)
-
-
-def draw_scan(panels: Sequence[Axes], scan: Scan, shown: NDArray[Any]) -> None:
-    """One panel for each shown column, and a last one for the score."""
-    times = scan.rows if scan.times is None else scan.times
-    for axes, column in zip(panels, shown, strict=False):
-        _line(axes, times, scan.values[:, column])
-        axes.set_ylim(_bulk(scan.values[:, column], np.empty(0)))
-        axes.set_title(label(scan.columns[column], 80))
-        axes.tick_params(labelbottom=False)
-    score = panels[-1]
-    _line(score, times[scan.positions], scan.filtered, "0.25")
-    if scan.threshold is not None:
-        score.axhline(scan.threshold, color="black", linestyle="--", linewidth=1)
-    score.set(title="Score, threshold and changes", xlabel="row" if scan.times is None else "time")
-    if times.dtype.kind == "M":
-        score.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
-    for axes in panels:
-        axes.vlines(
-            times[list(scan.changes)],
-            0,
-            1,
-            ALERT,
-            linewidth=1,
-            transform=axes.get_xaxis_transform(),
-        )
-
-
-def _line(axes: Axes, times: NDArray[Any], values: NDArray[Any], colour: str = COLOURS[0]) -> None:
-    """A long series is drawn by the extremes of each stretch, which looks the same."""
-    if len(values) > 2 * LINE_POINTS:
-        starts = np.arange(0, len(values), len(values) // LINE_POINTS)
-        extremes = np.fmin.reduceat(values, starts), np.fmax.reduceat(values, starts)
-        times, values = times[starts].repeat(2), np.column_stack(extremes).ravel()
-    axes.plot(times, values, color=colour, linewidth=0.7)

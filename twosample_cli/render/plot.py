@@ -5,20 +5,20 @@ import warnings
 from typing import Any
 
 import matplotlib
-import numpy as np
 from matplotlib.figure import Figure
 
 from twosample_cli.render.panels import (
     COLOURS,
     draw_histogram,
     draw_null,
-    draw_scan,
     draw_scatter,
     label,
 )
+from twosample_cli.render.series_plot import series_figure
 from twosample_cli.render.summary import verdict
 from twosample_cli.result import Result
-from twosample_cli.result.pictures import Histogram, Scan, Scatter
+from twosample_cli.result.pictures import Histogram, Scatter
+from twosample_cli.result.series import Scan
 
 STYLE: Any = {
     "text.parse_math": False,  # a column named $x$ is text
@@ -32,7 +32,6 @@ STYLE: Any = {
     "legend.frameon": False,
 }
 NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
-SERIES_SHOWN = 4
 
 
 def plot_file(result: Result, kind: str, titled: bool = True) -> bytes:
@@ -43,7 +42,7 @@ def plot_file(result: Result, kind: str, titled: bool = True) -> bytes:
         matplotlib.rcParams.update(STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         scans = [picture for picture in result.pictures if isinstance(picture, Scan)]
-        figure = _series_figure(result, scans[0]) if scans else _samples_figure(result)
+        figure = series_figure(result, scans[0]) if scans else _samples_figure(result)
         if titled:
             figure.suptitle(
                 f"{result.method}: {verdict(result)}", x=0.01, ha="left", weight="bold", size=12
@@ -68,19 +67,4 @@ def _samples_figure(result: Result) -> Figure:
     keys = [figure.axes[0].plot([], [], "s", color=colour)[0] for colour in COLOURS]
     names = [label(sample.name, 45) for sample in result.samples]
     figure.legend(keys[: len(names)], names, loc="outside lower center", ncols=2)
-    return figure
-
-
-def _series_figure(result: Result, scan: Scan) -> Figure:
-    named = [name for point in result.change_points or () for name in point.columns]
-    mentions = np.array([named.count(name) for name in scan.columns])
-    shown = np.sort(np.argsort(-mentions, kind="stable")[:SERIES_SHOWN])
-    figure = Figure((11, 1.3 * len(shown) + 2.6), layout="constrained")
-    grid = figure.add_gridspec(
-        len(shown) + 1, 2, width_ratios=(4, 1.2), height_ratios=[1] * len(shown) + [1.4]
-    )
-    panels = [figure.add_subplot(grid[0, 0])]
-    panels += [figure.add_subplot(grid[i + 1, 0], sharex=panels[0]) for i in range(len(shown))]
-    draw_scan(panels, scan, shown)
-    draw_null(figure.add_subplot(grid[-2:, 1]), result)
     return figure

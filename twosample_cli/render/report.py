@@ -4,7 +4,8 @@ from base64 import b64encode
 from html import escape
 
 from twosample_cli.render.plot import plot_file
-from twosample_cli.render.summary import Section, facts, printable, sections, verdict
+from twosample_cli.render.summary import facts, sections, verdict
+from twosample_cli.render.text import Section, printable
 from twosample_cli.result import Result
 
 MOST_COLUMNS = 100

@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 from twosample_cli.result import Result
-from twosample_cli.result.pictures import Scan
+from twosample_cli.result.series import Scan
 
 
 def scores_file(result: Result, parquet: bool) -> bytes:
@@ -22,5 +22,6 @@ def scores_file(result: Result, parquet: bool) -> bytes:
     if parquet:
         pyarrow.parquet.write_table(table, sink)
     else:
-        pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(quoting_header="none"))
+        sink.write(",".join(columns).encode() + b"\n")  # Arrow would quote the names
+        pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=False))
     return sink.getvalue()

@@ -1,9 +1,10 @@
 """A result in words and small tables, for the terminal and the report alike."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from typing import Any
 
+from twosample_cli.render.series import series_sections, series_verdict
+from twosample_cli.render.text import Section, listed, number, printable
 from twosample_cli.result import Result
 
 LEAST_COLUMNS_SHOWN = 5
@@ -14,36 +15,12 @@ FORMS = {
 }
 
 
-@dataclass(frozen=True)
-class Section:
-    title: str
-    headers: tuple[str, ...]
-    rows: list[tuple[str, ...]]
-    numeric: tuple[int, ...] = ()  # the columns to align right
-    footer: str = ""
-
-
-def printable(text: str) -> str:
-    """Users' text with control characters spelled out, so that it cannot drive a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-
-
-def number(value: Any) -> str:
-    if value is None:
-        return "missing"
-    if isinstance(value, str):
-        return value
-    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e12 else f"{value:.4g}"
-
-
 def verdict(result: Result) -> str:
     p = f"p = {result.p_value:.2g}"
     if (float(p[4:]) <= result.alpha) != result.reject:
         p = f"p = {result.p_value:.6g}"
     if result.change_points is not None:
-        count = len(result.change_points)
-        times = {1: "once", 2: "twice"}.get(count, f"{count:,} times")
-        return f"The series changed {times} ({p})." if count else f"No change was found ({p})."
+        return series_verdict(result, p)
     return f"The samples differ ({p})." if result.reject else f"No difference was found ({p})."
 
 
@@ -65,9 +42,9 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
     for label, sample in zip(labels, result.samples, strict=True):
         used = f", {sample.rows_used:,} used" * (sample.rows_used != sample.rows)
         yield label, printable(f"{sample.name} ({sample.rows:,} rows{used})")
-    yield "Columns", _listed(result.columns, 8) or "none that vary"
+    yield "Columns", listed(result.columns, 8) or "none that vary"
     if result.ignored_columns:
-        yield "Left out", _listed([f"{c.name} ({c.reason})" for c in result.ignored_columns], 8)
+        yield "Left out", listed([f"{c.name} ({c.reason})" for c in result.ignored_columns], 8)
 
 
 def _source(result: Result) -> str:
@@ -81,11 +58,6 @@ def _source(result: Result) -> str:
     return f"the floor for {draws:,} {what}" if at_floor else f"{draws:,} {what}"
 
 
-def _listed(names: Sequence[str], most: int) -> str:
-    more = f" and {len(names) - most:,} more" * (len(names) > most)
-    return printable(", ".join(names[:most])) + more
-
-
 def sections(result: Result, most_columns: int) -> Iterator[Section]:
     if result.by_column:
         yield _columns(result, most_columns)
@@ -94,8 +66,7 @@ def sections(result: Result, most_columns: int) -> Iterator[Section]:
     if result.directions:
         rows = [(str(i), _loadings(d.loadings)) for i, d in enumerate(result.directions, 1)]
         yield Section("Directions", ("#", "Largest loadings"), [*rows], numeric=(0,))
-    if result.change_points:
-        yield _changes(result)
+    yield from series_sections(result)
 
 
 def _columns(result: Result, most: int) -> Section:
@@ -140,21 +111,3 @@ def _loadings(loadings: Any) -> str:
     largest = sorted(loadings.items(), key=lambda item: -abs(item[1]))[:5]
     clear = ((name, value) for name, value in largest if abs(value) >= 0.005)
     return "\n".join(f"{value:+.2f} {printable(name)}" for name, value in clear)
-
-
-def _changes(result: Result) -> Section:
-    points = result.change_points or ()
-    timed = any(point.time is not None for point in points)
-    rows = [
-        (
-            str(point.index),
-            *[printable(f"{point.time:.15g}" if isinstance(point.time, float) else str(point.time))]
-            * timed,
-            number(point.statistic),
-            f"{point.p_value:.2g}",
-            _listed(point.columns, 4),
-        )
-        for point in points
-    ]
-    headers = ("Row", *["Time"] * timed, "Statistic", "Adjusted p", "Columns")
-    return Section("Changes", headers, rows, (0, 1 + timed, 2 + timed), "Rows count from 0.")

@@ -1,18 +1,16 @@
 """The result as rich tables. Users' text goes in as `Text`, which has no markup."""
 
-import numpy as np
 from rich import box
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from twosample_cli.render.summary import Section, facts, printable, sections, verdict
+from twosample_cli.render.series import score_lines
+from twosample_cli.render.summary import facts, sections, verdict
+from twosample_cli.render.text import Section, printable
 from twosample_cli.result import Result
-from twosample_cli.result.pictures import Scan
 
 MOST_COLUMNS = 15
-BARS = "▁▂▃▄▅▆▇█"
-PLAIN_BARS = "_.:-=+*#"
 
 
 def print_result(result: Result, console: Console) -> None:
@@ -23,10 +21,8 @@ def print_result(result: Result, console: Console) -> None:
     grid.add_column(overflow="fold")
     for label, value in facts(result):
         grid.add_row(label, Text(value))
-    for picture in result.pictures:
-        if isinstance(picture, Scan) and len(picture.filtered):
-            bars = PLAIN_BARS if console.options.ascii_only else BARS
-            grid.add_row("Score", _sparkline(picture, min(console.width - 14, 66), bars))
+    for label, line in score_lines(result, console):
+        grid.add_row(label, line)
     console.print(grid)
     for section in sections(result, MOST_COLUMNS):
         console.print()
@@ -50,18 +46,3 @@ def _table(section: Section) -> Table:
     for row in section.rows:
         table.add_row(*map(Text, row))
     return table
-
-
-def _sparkline(scan: Scan, width: int, bars: str) -> Text:
-    """The highest score in each stretch of the series; red where it passes the threshold."""
-    width = max(1, min(width, len(scan.filtered)))
-    starts = np.arange(width) * len(scan.filtered) // width
-    peaks = np.fmax(np.fmax.reduceat(scan.filtered, starts), 0)
-    threshold = peaks.max() if scan.threshold is None else scan.threshold
-    heights = peaks / (max(peaks.max(), threshold) or 1) * (len(bars) - 1)
-    return Text.assemble(
-        *(
-            (bars[round(height)], "red" if peak > threshold else "")
-            for height, peak in zip(heights, peaks, strict=True)
-        )
-    )

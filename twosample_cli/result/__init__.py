@@ -2,7 +2,6 @@
 
 from twosample_cli.result.records import (
     Calibration,
-    ChangePoint,
     ColumnChange,
     Direction,
     Effect,
@@ -12,6 +11,7 @@ from twosample_cli.result.records import (
     Result,
     SampleSize,
 )
+from twosample_cli.result.series import ChangePoint
 
 __all__ = [
     "Calibration",

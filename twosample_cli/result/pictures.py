@@ -5,6 +5,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from twosample_cli.result.series import Scan
+
 
 @dataclass(frozen=True)
 class Scatter:
@@ -25,21 +27,6 @@ class Histogram:
     shares: tuple[NDArray[Any], NDArray[Any]]
     edges: NDArray[Any] | None = None
     levels: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True)
-class Scan:
-    """A series in time order, and its score wherever that was computed."""
-
-    columns: tuple[str, ...]
-    values: NDArray[Any]  # rows x columns, in the file's units
-    rows: NDArray[Any]  # the file's data row at each position
-    times: NDArray[Any] | None  # datetime64 or numbers, one a position
-    changes: tuple[int, ...]  # positions
-    positions: NDArray[Any]  # where `raw` and `filtered` were computed
-    raw: NDArray[Any]
-    filtered: NDArray[Any]
-    threshold: float | None  # if there is one on the scale of `filtered`
 
 
 Picture = Scatter | Histogram | Scan

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.result.pictures import Picture
+from twosample_cli.result.series import Background, ChangePoint
 
 SCHEMA_VERSION = 1
 
@@ -66,15 +67,6 @@ class ColumnChange:
     change: str
 
 
-@dataclass(frozen=True)
-class ChangePoint:
-    index: int
-    time: str | float | None
-    statistic: float
-    p_value: float
-    columns: tuple[str, ...]
-
-
 @dataclass(frozen=True, kw_only=True)
 class Result:
     method: str
@@ -92,6 +84,8 @@ class Result:
     effect: Effect | None = None
     by_column: tuple[ColumnChange, ...] | None = None
     change_points: tuple[ChangePoint, ...] | None = None
+    candidate: ChangePoint | None = None  # the strongest, when no change passes
+    background: tuple[Background, ...] | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     seed: int
     notes: tuple[Note, ...] = ()

@@ -14,7 +14,7 @@ from twosample_cli.methods.base import Finding, Method, column_owners
 from twosample_cli.methods.changepoint.paper import Outcome, paper_window, slide_ranks
 from twosample_cli.methods.changepoint.settings import SeriesSettings
 from twosample_cli.result import ChangePoint, Note
-from twosample_cli.result.pictures import Scan
+from twosample_cli.result.series import Scan
 
 FEWEST_ROWS = 15
 DRIFT = 0.8  # the correlation of a column with time that earns a note
