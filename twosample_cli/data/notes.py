@@ -10,8 +10,8 @@ from twosample_cli.data.columns.tested import CONSTANT, Tested
 from twosample_cli.data.encode.coders import MAX_LEVELS, OTHER
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.encode.scaling import fit_scaling
+from twosample_cli.data.phrases import counted, listing, quote
 from twosample_cli.data.sample.reservoir import Pool, Scan, row_keys
-from twosample_cli.data.table import counted, listing, quote
 from twosample_cli.result import Note
 
 EXTREME = 1_000  # robust standard deviations

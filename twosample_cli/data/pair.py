@@ -12,12 +12,12 @@ from twosample_cli.data import notes
 from twosample_cli.data.columns.matching import Choice, choose_columns, find_columns
 from twosample_cli.data.columns.tested import Tested, find_roles, keep_columns, refuse_missing
 from twosample_cli.data.encode.encoding import Encoding
+from twosample_cli.data.phrases import counted, quote
 from twosample_cli.data.read.sources import is_path, open_table
 from twosample_cli.data.sample.groups import gather_groups, group_labels
 from twosample_cli.data.sample.reservoir import EVERY_ROW, Pool, Sample, Scan
 from twosample_cli.data.sample.rest import Rest, Unheld
 from twosample_cli.data.samples import Holding, Samples
-from twosample_cli.data.table import counted, quote
 from twosample_cli.errors import InputError
 from twosample_cli.options import Grouping, Reading, Selection
 from twosample_cli.parallel import exhaust_both

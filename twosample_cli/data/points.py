@@ -5,12 +5,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.batch import Batch, join
 from twosample_cli.data.columns.matching import pair_names
 from twosample_cli.data.encode.coders import Coder, raw_rows
 from twosample_cli.data.encode.encoding import Encoding, Field
+from twosample_cli.data.phrases import counted, listing, quote
 from twosample_cli.data.read.sources import is_path, open_table
 from twosample_cli.data.sample.reservoir import Scan
-from twosample_cli.data.table import Batch, Table, counted, join, listing, quote
+from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from twosample_cli.data.cells.words import distinct, matches, take, to_numpy
-from twosample_cli.data.table import Words, quote
+from twosample_cli.data.cells.words import Words, distinct, matches, take, to_numpy
+from twosample_cli.data.phrases import quote
 from twosample_cli.errors import InputError
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")

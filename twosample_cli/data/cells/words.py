@@ -13,7 +13,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from twosample_cli.data.cells.numerals import Numerals
-from twosample_cli.data.table import Words
+
+Words = Any  # a pyarrow array of strings
 
 TEXT = pa.large_string()
 BOOLEANS = "^(?i:true|false)$"

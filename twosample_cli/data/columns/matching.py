@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from unicodedata import normalize
 
 from twosample_cli.data.cells.numerals import as_texts
-from twosample_cli.data.table import Table, counted, listing, quote
+from twosample_cli.data.phrases import counted, listing, quote
+from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Selection
 from twosample_cli.result import IgnoredColumn

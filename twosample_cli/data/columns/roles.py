@@ -15,8 +15,8 @@ from twosample_cli.data.columns.counters import (
     numeric_label,
     spelled,
 )
+from twosample_cli.data.phrases import quote
 from twosample_cli.data.sample.reservoir import Pool
-from twosample_cli.data.table import Words, quote
 from twosample_cli.errors import InputError
 
 EMPTY, FREE_TEXT = "empty", "free text"
@@ -63,7 +63,7 @@ def _text_role(name: str, pool: Pool, column: int) -> Role:
     return Role("category", _unique_text(label, words, counts))
 
 
-def _unique_text(label: str, words: Words, counts: NDArray[Any]) -> str | None:
+def _unique_text(label: str, words: Any, counts: NDArray[Any]) -> str | None:
     """Values that hardly ever recur say nothing about a distribution."""
     from twosample_cli.data.cells.words import matches
 
@@ -101,7 +101,7 @@ def _refuse_stray_words(name: str, pool: Pool, column: int, words: int, numbers:
         )
 
 
-def _refuse_units(name: str, pool: Pool, column: int, words: Words) -> None:
+def _refuse_units(name: str, pool: Pool, column: int, words: Any) -> None:
     """Measures such as "12 kg" or "<0.1" would otherwise pass for ids or categories."""
     import pyarrow.compute as pc
 

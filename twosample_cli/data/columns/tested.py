@@ -11,8 +11,8 @@ from twosample_cli.data.columns.matching import Choice, nothing_to_test
 from twosample_cli.data.columns.roles import EMPTY, Role, find_role
 from twosample_cli.data.encode.coders import Coder, fit_coder, raw_rows
 from twosample_cli.data.encode.encoding import Encoding, fit_encoding
+from twosample_cli.data.phrases import quote
 from twosample_cli.data.sample.reservoir import Pool
-from twosample_cli.data.table import quote
 from twosample_cli.errors import InputError
 from twosample_cli.result import IgnoredColumn
 

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.batch import Batch
 from twosample_cli.data.encode.encoding import Field
-from twosample_cli.data.table import Batch, quote
+from twosample_cli.data.phrases import quote
 
 MAX_LEVELS = 50
 OTHER = "(other)"

@@ -9,9 +9,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import types
 
+from twosample_cli.data.batch import Batch
 from twosample_cli.data.cells.numerals import Numerals
-from twosample_cli.data.cells.words import TEXT, is_valid, read_cells, to_numpy
-from twosample_cli.data.table import Batch, Words, require_width, tidy_names
+from twosample_cli.data.cells.words import TEXT, Words, is_valid, read_cells, to_numpy
+from twosample_cli.data.table import require_width, tidy_names
 from twosample_cli.errors import InputError
 
 TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}

@@ -6,9 +6,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from twosample_cli.data.batch import Batch
 from twosample_cli.data.cells.numerals import Numerals
 from twosample_cli.data.read.arrow import ArrowColumns, describe
-from twosample_cli.data.table import PIECE_CELLS, Batch, Table, batch_rows, default_names
+from twosample_cli.data.table import PIECE_CELLS, Table, batch_rows, default_names
 from twosample_cli.errors import InputError
 
 

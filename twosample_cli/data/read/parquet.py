@@ -12,11 +12,13 @@ import numpy as np
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
+from twosample_cli.data.batch import Batch
 from twosample_cli.data.cells.numerals import Numerals
 from twosample_cli.data.cells.words import TEXT, from_texts, take
+from twosample_cli.data.phrases import listing
 from twosample_cli.data.read.arrow import ArrowColumns, describe
 from twosample_cli.data.read.files import File, is_parquet
-from twosample_cli.data.table import PIECE_CELLS, Batch, Table, batch_rows, listing
+from twosample_cli.data.table import PIECE_CELLS, Table, batch_rows
 from twosample_cli.errors import InputError
 
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"

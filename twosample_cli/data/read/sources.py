@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.batch import Batch
 from twosample_cli.data.cells.numerals import Numerals, as_texts
-from twosample_cli.data.table import PIECE_CELLS, Batch, Table, batch_rows, default_names
+from twosample_cli.data.table import PIECE_CELLS, Table, batch_rows, default_names
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
 

@@ -5,9 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
+from twosample_cli.data.batch import Batch, number_label
 from twosample_cli.data.cells.numerals import POINT, as_texts
+from twosample_cli.data.phrases import counted, listing, quote
 from twosample_cli.data.sample.reservoir import Sample
-from twosample_cli.data.table import Batch, Table, counted, listing, number_label, quote
+from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.result import Note
 

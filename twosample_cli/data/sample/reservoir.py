@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.batch import Batch, join
 from twosample_cli.data.sample.tally import Tally
-from twosample_cli.data.table import Batch, Table, batch_rows, join
+from twosample_cli.data.table import Table, batch_rows
 from twosample_cli.errors import InputError
 from twosample_cli.progress import track
 

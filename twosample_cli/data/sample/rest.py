@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.batch import Batch
 from twosample_cli.data.encode.coders import Coder, raw_rows
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.sample.groups import Groups
 from twosample_cli.data.sample.reservoir import row_keys
-from twosample_cli.data.table import Batch, Piece
+from twosample_cli.data.table import Piece
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twosample_cli.data.table import Batch
+from twosample_cli.data.batch import Batch
 
 
 class Tally:

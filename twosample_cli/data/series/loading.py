@@ -12,11 +12,11 @@ from twosample_cli.data import notes
 from twosample_cli.data.columns.matching import Choice, choose_columns, find_columns
 from twosample_cli.data.columns.roles import Role
 from twosample_cli.data.columns.tested import Tested, find_roles, keep_columns, refuse_missing
+from twosample_cli.data.phrases import counted, listing
 from twosample_cli.data.read.sources import open_table
 from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
 from twosample_cli.data.samples import Series
 from twosample_cli.data.series.timeline import Timeline, find_timeline, read_timeline
-from twosample_cli.data.table import counted, listing
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading, Selection
 from twosample_cli.result import Note

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.batch import Batch, number_label
 from twosample_cli.data.columns.counters import COUNTER, TIMESTAMP, is_time_name
 from twosample_cli.data.columns.roles import Role
 from twosample_cli.data.encode.coders import read_moments
-from twosample_cli.data.table import Batch, listing, number_label
+from twosample_cli.data.phrases import listing
 from twosample_cli.errors import InputError
 
 

@@ -12,8 +12,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from twosample_cli.data.batch import Batch
 from twosample_cli.data.cells.numerals import Numerals, as_texts, is_number
 from twosample_cli.data.cells.words import matches
+from twosample_cli.data.phrases import counted
 from twosample_cli.data.read.arrow import read_column
 from twosample_cli.data.read.csv.dialect import (
     NO_DELIMITER,
@@ -25,7 +27,7 @@ from twosample_cli.data.read.csv.layout import Layout, find_layout
 from twosample_cli.data.read.csv.lines import open_lines, read_head
 from twosample_cli.data.read.csv.records import Records, empty_rows
 from twosample_cli.data.read.files import File
-from twosample_cli.data.table import Batch, Table, counted
+from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
 from twosample_cli.result import Note

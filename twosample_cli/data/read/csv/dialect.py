@@ -8,7 +8,7 @@ from itertools import dropwhile, islice
 from typing import Any
 
 from twosample_cli.data.cells.numerals import COMMA, MISSING, POINT, is_number
-from twosample_cli.data.table import quote
+from twosample_cli.data.phrases import quote
 from twosample_cli.errors import InputError
 
 DELIMITERS = "\t;|,"  # a tie goes to the first: the later ones are likelier inside a cell

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from twosample_cli.data.cells.numerals import is_number
+from twosample_cli.data.phrases import quote
 from twosample_cli.data.read.csv.dialect import split, usual_width
-from twosample_cli.data.table import default_names, quote, require_width, tidy_names
+from twosample_cli.data.table import default_names, require_width, tidy_names
 from twosample_cli.errors import InputError
 
 MOST_TITLE_ROWS = 50
