@@ -10,6 +10,9 @@ import sys
 
 import pytest
 from conftest import SAMPLES, shell
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from twosample_cli import parallel
 
 BEFORE, AFTER = SAMPLES / "before.csv", SAMPLES / "after.csv"
 HEAVY = ("pyarrow", "scipy", "pandas", "ot", "matplotlib", "distributed")
@@ -94,6 +97,49 @@ def test_pipes_give_the_result_of_files(twosample):
 def test_a_closed_pipe_is_quiet():
     outcome = shell(f"twosample mmd {BEFORE} {AFTER} | true")
     assert (outcome.returncode, outcome.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("redirection", ["> /dev/full", ">&-"])
+@pytest.mark.parametrize("arguments", [f"mmd {BEFORE} {AFTER}", "--help"], ids=["mmd", "help"])
+def test_an_unwritable_output_is_no_bug(arguments, redirection):
+    outcome = shell(f"twosample {arguments} {redirection}")
+    assert (outcome.returncode, outcome.stderr[:38]) == (
+        2,
+        "error: Cannot write to standard output",
+    )
+
+
+def test_termination_removes_the_copy_of_piped_input(tmp_path):
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    command = ["twosample", "mmd", "-", AFTER]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=environment) as process:
+        process.stdin.write(b"1\n" * 2**17)  # more than a pipe holds, so the copy has begun
+        process.stdin.flush()
+        assert len(list(tmp_path.iterdir())) == 1
+        process.terminate()
+        assert process.wait() == 143
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize(("name", "start"), [("a.html", b"<!doctype"), ("a.png", b"\x89PNG")])
+def test_the_output_is_what_its_name_says(twosample, tmp_path, name, start):
+    twosample("mmd", BEFORE, AFTER, "-o", tmp_path / name)
+    assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(("bandwidth", "status"), [(1e-300, 2), (1e-15, 0), (1e15, 0), (1e300, 2)])
+def test_a_far_bandwidth_runs_or_is_refused(twosample, bandwidth, status):
+    assert twosample("mmd", BEFORE, AFTER, "--bandwidth", bandwidth).status == status
+
+
+def test_overlapping_calls_leave_the_blas_threads_as_they_were(monkeypatch):
+    monkeypatch.setattr(parallel, "worker_count", lambda: 2)
+    parallel._blas.cache_clear()
+    with threadpool_limits(2, "blas"):
+        before = threadpool_info()
+        first, second = (parallel.ordered_map(abs, range(9)) for _ in range(2))
+        assert (next(first), next(second), sum(first), sum(second)) == (0, 0, 36, 36)
+        assert threadpool_info() == before
 
 
 @pytest.mark.parametrize("no_colour", ["", "1"])

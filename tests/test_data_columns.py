@@ -97,11 +97,6 @@ def test_measurements_are_kept(name, values):
     assert kept(halves(name, values)) == ["v", name]
 
 
-def test_numbers_against_text_names_the_column():
-    with pytest.raises(InputError, match="'k' holds numbers in x but text"):
-        halves("k", [1, 2] * 50 + ["a", "b"] * 50)
-
-
 def test_groups_do_not_depend_on_row_order():
     frame = pd.DataFrame({"g": [10, 9, None, 10, 9], "v": [1.5, 2.5, 3.5, 4.5, 5.5]})
     for rows in (frame, frame[::-1]):

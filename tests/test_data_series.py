@@ -46,6 +46,28 @@ def test_dates_as_people_write_them(form):
 def test_periods_and_zones(texts, expected):
     times = series({"t": texts, "v": [1.5, 0.5]}, "t").times
     assert (times == np.array(expected, "datetime64[s]")).all()
+    assert series({"t": texts, "v": [1.5, 0.5]}, "t").zoned == ("+" in texts[0])
+
+
+@pytest.mark.parametrize("first", ["1921", "1950", "1995"])
+def test_years_of_two_digits_form_one_run(first):
+    months = pd.date_range(first, periods=200, freq="2MS")
+    assert (series({"month": months.strftime("%b-%y"), "v": VALUES[:, 0]}).times == months).all()
+
+
+def test_years_across_the_columns_are_refused():
+    with pytest.raises(InputError, match="transpose"):
+        series({"country": ["A"], **{str(year): [1.5] for year in range(1990, 2010)}})
+
+
+def test_a_long_s_is_an_s():
+    assert str(series({"t": ["\u017fep 2011", "oct 2011"], "v": [1.5, 2]}).times[0]) == "2011-09-01"
+
+
+def test_dates_out_of_order_are_sorted():
+    order = np.argsort(VALUES[:40, 1])
+    data = series({"order_date": MOMENTS[order], "v": VALUES[order, 0]})
+    assert (data.raw[:, 0] == VALUES[:40, 0]).all()
 
 
 def test_ambiguous_and_unreadable_dates():

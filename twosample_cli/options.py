@@ -1,14 +1,17 @@
 """Options shared by every test. Each is written once, for the command and the function."""
 
+import codecs
+import io
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Literal, get_args, get_origin
 
 from twosample_cli.errors import InputError
 
 MAX_PERMUTATIONS = 1_000_000
+FARTHEST = 1e15  # of a width or a smoothing from 1: its square must fit single precision
 
 
 def option(default: Any, help: str, *, short: str = "", metavar: str | None = None) -> Any:
@@ -35,6 +38,8 @@ class Options:
                     self.require(entry.name, value in choices, "one of " + ", ".join(choices))
                 elif kind is int:
                     self.require(entry.name, isinstance(value, Integral), "a whole number")
+                elif kind is float:
+                    self.require(entry.name, isinstance(value, Real), "a number")
 
     def require(self, name: str, holds: bool, rule: str) -> None:
         if not holds:
@@ -44,6 +49,8 @@ class Options:
         for name in names:
             value = getattr(self, name)
             self.require(name, value is None or 0 < value < math.inf, "a positive number")
+            holds = value is None or 1 / FARTHEST <= value <= FARTHEST
+            self.require(name, holds, f"from {1 / FARTHEST:g} to {FARTHEST:g}")
 
     def require_fraction(self, name: str) -> None:
         self.require(name, 0 < getattr(self, name) < 1, "between 0 and 1")
@@ -51,7 +58,7 @@ class Options:
 
 @dataclass(frozen=True, kw_only=True)
 class Reading(Options):
-    """How to read text files. Whatever is left unset is found from the file."""
+    """How to read files. Whatever is left unset is found from the file."""
 
     delimiter: str | None = option(None, "Field separator, such as ';' or 'tab'.", metavar="CHAR")
     decimal: str | None = option(None, "Decimal mark: '.' or ','.", metavar="CHAR")
@@ -60,6 +67,18 @@ class Reading(Options):
     encoding: str = option("utf-8", "Text encoding, such as cp1252 or utf-16.", metavar="NAME")
     day_first: bool | None = option(None, "Whether 01/02/2024 is 1 February, if dates do not tell.")
     na_values: Sequence[str] = option((), "More values that mean missing.", metavar="TEXT")
+    sheet: Sequence[str] = option(
+        (), "A workbook's sheet, by name or number; repeat it for each file.", metavar="NAME"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require("decimal", self.decimal in (None, ".", ","), "'.' or ','")
+        self.require("skip_rows", 0 <= (self.skip_rows or 0) < 2**31, "a count of lines")
+        try:
+            io.TextIOWrapper(io.BytesIO(), codecs.lookup(self.encoding).name)
+        except (LookupError, ValueError):
+            self.require("encoding", False, "a text encoding, such as cp1252 or utf-16")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +89,9 @@ class Selection(Options):
         (), "Test only these columns (repeat, or list with commas).", short="-c", metavar="NAME"
     )
     exclude: Sequence[str] = option((), "Leave these columns out.", short="-x", metavar="NAME")
+    treat: Sequence[str] = option(
+        (), "Overrule a guess: KIND is number, category, time or id.", metavar="COLUMN=KIND"
+    )
     scale: Literal["robust", "standard", "none"] = option(
         "robust", "How columns are brought to a common scale."
     )

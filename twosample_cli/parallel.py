@@ -27,6 +27,29 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+class _SharedLimit:
+    """The limit is the whole process's: the first call in sets it, and the last out lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = threading.Lock(), 0
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._limit = _blas().limit(limits=1)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _SharedLimit()
+
+
 def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
     """`map` on every core. Few items are in flight, so memory is bounded and Ctrl-C is prompt."""
     workers = worker_count()
@@ -34,7 +57,7 @@ def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterato
         yield from map(work, items)
         return
     pending: deque[Future[Value]] = deque()
-    with _blas().limit(limits=1), ThreadPoolExecutor(workers) as pool:
+    with _ONE_BLAS_THREAD, ThreadPoolExecutor(workers) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) > workers:

@@ -1,12 +1,14 @@
 """The `twosample` command: the one place that prints errors and chooses an exit status."""
 
 import os
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
 import typer
 
+from twosample_cli.cli.streams import held_output, tell
 from twosample_cli.errors import TwosampleError
 from twosample_cli.registry import REGISTRY
 
@@ -64,7 +66,10 @@ def _loaded(name: str) -> Callable[[], int]:
 def run(arguments: Sequence[str]) -> int:
     try:
         app = build_app(arguments)
-        return app(list(arguments) or ["--help"], prog_name="twosample", standalone_mode=False) or 0
+        with held_output():
+            return (
+                app([*arguments] or ["--help"], prog_name="twosample", standalone_mode=False) or 0
+            )
     except KeyboardInterrupt:
         return INTERRUPTED
     except TwosampleError as error:
@@ -83,9 +88,13 @@ def run(arguments: Sequence[str]) -> int:
 def _fail(message: str, status: int) -> int:
     from twosample_cli.render.text import printable
 
-    print("error: " + "\n".join(map(printable, message.split("\n", 1))), file=sys.stderr)
+    tell("error: " + "\n".join(map(printable, message.split("\n", 1))))
     return status
 
 
 def main() -> None:
+    # Left to their default, these end the process without removing the copy of piped input.
+    for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda number, _: sys.exit(128 + number))
     sys.exit(run(sys.argv[1:]))

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from twosample_cli import api
+from twosample_cli.cli.gates import judge
 from twosample_cli.cli.outputs import output_group
 from twosample_cli.cli.progress import showing_progress
 from twosample_cli.methods.base import Method
@@ -16,9 +17,12 @@ from twosample_cli.options import flag
 
 REJECTED = 3
 TWO_FILES = typer.Argument(
-    metavar="FILE", help="CSV or Parquet: two files, or one with --by. - is standard input."
+    metavar="FILE",
+    help="Tables, such as CSV, Parquet or Excel: two files, or one with --by. - is standard input.",
 )
-ONE_FILE = typer.Argument(metavar="FILE", help="CSV or Parquet. - is standard input.")
+ONE_FILE = typer.Argument(
+    metavar="FILE", help="A table, such as CSV, Parquet or Excel. - is standard input."
+)
 
 
 def as_command(method: Method) -> Callable[..., int]:
@@ -31,8 +35,9 @@ def as_command(method: Method) -> Callable[..., int]:
         outputs.check_targets([*sources, *filter(None, [given.get("at")])])
         with showing_progress(enabled=not outputs.quiet):
             result = api.run(method, sources, given)
-        outputs.write(result)
-        return REJECTED if outputs.fails(result) else 0
+        gate = judge(result, outputs.checks(result))
+        outputs.write(result, "" if outputs.quiet and not gate.failed else gate.why)
+        return REJECTED if gate.failed else 0
 
     inputs = Annotated[str, ONE_FILE] if method.takes_series else Annotated[list[str], TWO_FILES]
     parameters = [inspect.Parameter("files", inspect.Parameter.KEYWORD_ONLY, annotation=inputs)]

@@ -2,13 +2,13 @@
 
 import io
 import json
-import os
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
 from twosample_cli.cli.files import check_target, write_whole
+from twosample_cli.cli.gates import Check, rejection_check, size_check
+from twosample_cli.cli.streams import tell
 from twosample_cli.errors import InputError
 from twosample_cli.options import Options, flag, option
 from twosample_cli.result import Result
@@ -21,12 +21,14 @@ class Outputs(Options):
     json: bool = option(False, "Give the result as JSON.")
     output: Path | None = option(
         None,
-        "Write the result here instead; as JSON if the name ends in .json.",
+        "Write the result here instead: as the name says (.json, .html, .png), or as text.",
         short="-o",
         metavar="FILE",
     )
     plot: Path | None = option(None, "Draw the result, as .png, .svg or .pdf.", metavar="FILE")
-    fail_on_reject: bool = option(False, "Exit with status 3 when a difference or change is found.")
+    fail_on_reject: bool = option(
+        False, "Exit with status 3 on a difference, a change or a breakage."
+    )
     quiet: bool = option(False, "Show no progress.", short="-q")
 
     def check_targets(self, inputs: Sequence[str | Path]) -> None:
@@ -43,24 +45,34 @@ class Outputs(Options):
 
     def files(self, result: Result) -> Iterator[tuple[Path, bytes]]:
         if self.plot:
-            from twosample_cli.render.plot import plot_file
+            yield self.plot, _plot(result, self.plot.suffix.lower())
 
-            yield self.plot, plot_file(result, self.plot.suffix.lower()[1:])
+    def checks(self, result: Result) -> list[Check]:
+        """Of the gates that were asked for."""
+        return [rejection_check(result)] * self.fail_on_reject
 
-    def fails(self, result: Result) -> bool:
-        return self.fail_on_reject and result.reject
-
-    def write(self, result: Result) -> None:
+    def write(self, result: Result, gate: str) -> None:
+        """`gate` goes below the table, or to standard error where that is not printed."""
         files = list(self.files(result))
         to_file = self.output if str(self.output) != "-" else None
-        if self.json or (to_file and to_file.suffix.lower() == ".json"):
-            text = json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
-        else:
-            text = _table(result, for_file=bool(to_file))
-        for path, content in files + ([(to_file, text.encode())] if to_file else []):
+        suffix = to_file.suffix.lower() if to_file else ""
+        if to_file:
+            files.append((to_file, self._content(result, suffix)))
+        for path, content in files:
             write_whole(path, content)
         if not to_file:
-            _print(text)
+            print(_json(result) if self.json else _table(result, gate, for_file=False), end="")
+        if gate and (to_file or self.json):
+            tell(gate)
+
+    def _content(self, result: Result, suffix: str) -> bytes:
+        if self.json or suffix == ".json":
+            return _json(result).encode()
+        if suffix in (".html", ".htm"):
+            return _report(result)
+        return (
+            _plot(result, suffix) if suffix in PLOT_SUFFIXES else _table(result, "", True).encode()
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,9 +82,7 @@ class ReportOutputs(Outputs):
     def files(self, result: Result) -> Iterator[tuple[Path, bytes]]:
         yield from super().files(result)
         if self.report:
-            from twosample_cli.render.report import report_page
-
-            yield self.report, report_page(result).encode()
+            yield self.report, _report(result)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,9 +95,10 @@ class CompareOutputs(ReportOutputs):
         holds = self.fail_above is None or 0.5 <= self.fail_above <= 1
         self.require("fail_above", holds, "from 0.5 to 1")
 
-    def fails(self, result: Result) -> bool:
-        too_large = result.effect is not None and result.effect.low > (self.fail_above or 1)
-        return too_large or super().fails(result)
+    def checks(self, result: Result) -> list[Check]:
+        return super().checks(result) + (
+            [size_check(result, self.fail_above)] if self.fail_above else []
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -111,7 +122,23 @@ def output_group(method: str) -> type[Outputs]:
     return {"compare": CompareOutputs, "changepoint": SeriesOutputs}.get(method, Outputs)
 
 
-def _table(result: Result, for_file: bool) -> str:
+def _json(result: Result) -> str:
+    return json.dumps(result.to_dict(), indent=2, allow_nan=False) + "\n"
+
+
+def _plot(result: Result, suffix: str) -> bytes:
+    from twosample_cli.render.plot import plot_file
+
+    return plot_file(result, suffix[1:])
+
+
+def _report(result: Result) -> bytes:
+    from twosample_cli.render.report import report_page
+
+    return report_page(result).encode()
+
+
+def _table(result: Result, gate: str, for_file: bool) -> str:
     from rich.console import Console
 
     from twosample_cli.render.terminal import print_result
@@ -119,16 +146,5 @@ def _table(result: Result, for_file: bool) -> str:
     console = Console(file=io.StringIO(), width=100, color_system=None) if for_file else Console()
     with console.capture() as captured:
         print_result(result, console)
-    return "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
-
-
-def _print(text: str) -> None:
-    encoding = sys.stdout.encoding or "utf-8"
-    try:
-        sys.stdout.write(text.encode(encoding, "backslashreplace").decode(encoding))
-        sys.stdout.flush()
-    except OSError as error:
-        # Python flushes again on exit, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
-            raise InputError(f"Cannot write to standard output: {error.strerror}.") from error
+    lines = captured.get().splitlines() + ["", gate] * bool(gate)
+    return "".join(line.rstrip() + "\n" for line in lines)

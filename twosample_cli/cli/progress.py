@@ -56,7 +56,7 @@ class Display:
 
 @contextmanager
 def showing_progress(enabled: bool) -> Iterator[None]:
-    if not (enabled and sys.stderr.isatty()):
+    if not (enabled and sys.stderr and sys.stderr.isatty()):
         yield
         return
     display = Display()

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.columns.tested import CONSTANT, Tested
-from twosample_cli.data.encode.coders import MAX_LEVELS, OTHER
+from twosample_cli.data.columns.tested import CONSTANT, MAX_LEVELS, Tested
+from twosample_cli.data.encode.coders import OTHER
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.encode.scaling import fit_scaling
 from twosample_cli.data.phrases import counted, listing, quote
@@ -40,8 +40,18 @@ def cell_notes(pool: Pool, tested: Tested, encoding: Encoding) -> Iterator[Note]
         message = f"Left out, as the same in every {rows}: {listing(constant)}."
         yield Note("constant-columns", message)
     coded = [coder for coder in tested.coders if coder.field.levels]
-    mixed = [quote(coder.field.name) for coder in coded if pool.numbers[coder.place]]
+    mixed = [
+        quote(coder.field.name)
+        for coder in coded
+        if pool.numbers[coder.place] and pool.words[coder.place] and not coder.aliases
+    ]
     yield from _summary("mixed-types", "Numbers and words together, read as categories", mixed)
+    worded = [
+        quote(c.field.name) + f" in {c.field.unit}" * bool(c.field.unit)
+        for c in tested.coders
+        if pool.words[c.place] and not (c.field.levels or c.field.dated)
+    ]
+    yield from _summary("numbers-in-text", "Numbers were read from the text of", worded)
     pooled = [quote(c.field.name) for c in coded if c.field.levels[-1] == OTHER]
     lead = f"All but the {MAX_LEVELS - 1} commonest levels count as one, {OTHER}, in"
     yield from _summary("rare-levels", lead, pooled)

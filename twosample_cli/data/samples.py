@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from twosample_cli.data.encode.encoding import Encoding
-from twosample_cli.result import IgnoredColumn, Note
+from twosample_cli.result import Breakage, IgnoredColumn, Note
 
 # A picklable piece of the rows that are not held. Calling it reads the piece and yields
 # (0 or 1 for the sample, a block of encoded rows).
@@ -36,6 +36,7 @@ class Dataset:
     encoding: Encoding
     ignored: tuple[IgnoredColumn, ...]
     notes: tuple[Note, ...]
+    breakages: tuple[Breakage, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,3 +62,4 @@ class Series(Dataset):
     raw: NDArray[Any]
     file_rows: NDArray[Any]  # the input's 0-based data row of each
     times: NDArray[Any] | None  # datetime64 or numbers
+    zoned: bool = False  # whether the times had a zone, and so are now in UTC

@@ -70,6 +70,7 @@ def assemble(
         samples=tuple(SampleSize(*size) for size in sizes),
         columns=tuple(column.name for column in data.encoding.columns),
         ignored_columns=data.ignored,
+        breakages=data.breakages,
         parameters=finding.parameters,
         seed=settings.seed,
         notes=data.notes + finding.notes,

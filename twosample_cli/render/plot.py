@@ -15,7 +15,7 @@ from twosample_cli.render.panels import (
     label,
 )
 from twosample_cli.render.series_plot import series_figure
-from twosample_cli.render.summary import verdict
+from twosample_cli.render.summary import breakage_lines, verdict
 from twosample_cli.result import Result
 from twosample_cli.result.pictures import Histogram, Scatter
 from twosample_cli.result.series import Scan
@@ -44,8 +44,13 @@ def plot_file(result: Result, kind: str, titled: bool = True) -> bytes:
         scans = [picture for picture in result.pictures if isinstance(picture, Scan)]
         figure = series_figure(result, scans[0]) if scans else _samples_figure(result)
         if titled:
+            lines = [label(line, 110) for line in breakage_lines(result)[:3]]
             figure.suptitle(
-                f"{result.method}: {verdict(result)}", x=0.01, ha="left", weight="bold", size=12
+                "\n".join([*lines, f"{result.method}: {verdict(result)}"]),
+                x=0.01,
+                ha="left",
+                weight="bold",
+                size=12,
             )
         figure.savefig(sink, format=kind, dpi=130, metadata=NO_DATE.get(kind))
     return sink.getvalue()

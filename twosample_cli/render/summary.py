@@ -5,9 +5,10 @@ from typing import Any
 
 from twosample_cli.render.series import series_sections, series_verdict
 from twosample_cli.render.text import Section, listed, number, printable
-from twosample_cli.result import Result
+from twosample_cli.result import IgnoredColumn, Result, TimeRange
 
 LEAST_COLUMNS_SHOWN = 5
+MOST_BREAKAGES, MOST_RANGES = 10, 2
 FORMS = {
     "linear": "linear-time form",
     "streamed": "rows streamed",
@@ -21,7 +22,9 @@ def verdict(result: Result) -> str:
         p = f"p = {result.p_value:.6g}"
     if result.change_points is not None:
         return series_verdict(result, p)
-    return f"The samples differ ({p})." if result.reject else f"No difference was found ({p})."
+    if result.reject:
+        return f"The samples differ ({p})."
+    return f"No {'other ' * bool(result.breakages)}difference was found ({p})."
 
 
 def facts(result: Result) -> Iterator[tuple[str, str]]:
@@ -45,6 +48,26 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
     yield "Columns", listed(result.columns, 8) or "none that vary"
     if result.ignored_columns:
         yield "Left out", listed([f"{c.name} ({c.reason})" for c in result.ignored_columns], 8)
+    if timed := [column for column in result.ignored_columns if column.ranges][:MOST_RANGES]:
+        yield (
+            "Times",
+            "\n".join(printable(_range(c, own, result)) for c in timed for own in c.ranges),
+        )
+
+
+def _range(column: IgnoredColumn, own: TimeRange, result: Result) -> str:
+    first, last = (
+        f"{end:.15g}" if isinstance(end, float) else end for end in (own.first, own.last)
+    )
+    sample = f" in {own.sample}" * (len(result.samples) > 1)
+    return f"{column.name}: {first}{f' to {last}' * (first != last)}{sample}"
+
+
+def breakage_lines(result: Result) -> list[str]:
+    """These lead every output, since no p-value speaks for them."""
+    lines = [f"Broken: {printable(own.message)}" for own in result.breakages[:MOST_BREAKAGES]]
+    more = len(result.breakages) - len(lines)
+    return lines + [f"Broken: {more:,} more; --json lists all."] * (more > 0)
 
 
 def _source(result: Result) -> str:

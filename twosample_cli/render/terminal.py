@@ -6,7 +6,7 @@ from rich.table import Table
 from rich.text import Text
 
 from twosample_cli.render.series import score_lines
-from twosample_cli.render.summary import facts, sections, verdict
+from twosample_cli.render.summary import breakage_lines, facts, sections, verdict
 from twosample_cli.render.text import Section, printable
 from twosample_cli.result import Result
 
@@ -14,6 +14,8 @@ MOST_COLUMNS = 15
 
 
 def print_result(result: Result, console: Console) -> None:
+    for broken in breakage_lines(result):
+        console.print(Text(broken, "bold red"))
     console.print(Text(verdict(result), "bold red" if result.reject else "bold green"))
     console.print()
     grid = Table.grid(padding=(0, 2))

@@ -1,6 +1,7 @@
 """What a test returns: frozen records, their JSON form, and the data behind the pictures."""
 
 from twosample_cli.result.records import (
+    Breakage,
     Calibration,
     ColumnChange,
     Direction,
@@ -10,10 +11,12 @@ from twosample_cli.result.records import (
     Note,
     Result,
     SampleSize,
+    TimeRange,
 )
 from twosample_cli.result.series import ChangePoint
 
 __all__ = [
+    "Breakage",
     "Calibration",
     "ChangePoint",
     "ColumnChange",
@@ -24,4 +27,5 @@ __all__ = [
     "Note",
     "Result",
     "SampleSize",
+    "TimeRange",
 ]

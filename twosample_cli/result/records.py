@@ -27,9 +27,26 @@ class SampleSize:
 
 
 @dataclass(frozen=True)
+class TimeRange:
+    sample: str
+    first: str | float
+    last: str | float
+
+
+@dataclass(frozen=True)
 class IgnoredColumn:
     name: str
     reason: str
+    ranges: tuple[TimeRange, ...] = ()  # of a column of times
+
+
+@dataclass(frozen=True)
+class Breakage:
+    """A fault that needs no p-value."""
+
+    column: str
+    kind: str
+    message: str
 
 
 @dataclass(frozen=True)
@@ -79,6 +96,7 @@ class Result:
     samples: tuple[SampleSize, ...]
     columns: tuple[str, ...]
     ignored_columns: tuple[IgnoredColumn, ...]
+    breakages: tuple[Breakage, ...] = ()
     locations: tuple[Location, ...] = ()
     directions: tuple[Direction, ...] | None = None
     effect: Effect | None = None

@@ -8,8 +8,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.options import Reading
+
 NULLS = ("null", "Null", "NULL", "?", "\\N")
-MISSING = ("", "NA", "N/A", "na", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NaT", *NULLS)
+FAILED_FORMULAS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?")
+NANS = ("NaN", "nan", "NAN", "NaT")
+MISSING = ("", "NA", "N/A", "na", "n/a", "<NA>", *NANS, *NULLS, *FAILED_FORMULAS)
 MINUS = "-\u2212"
 SPACES = " \u00a0\u202f"
 CURRENCY = "[$€£¥₹]"
@@ -69,6 +73,10 @@ class Numerals:
             if number is not None:
                 numbers[numbers == number] = np.nan
         return numbers
+
+
+def numerals_of(reading: Reading) -> Numerals:
+    return Numerals(reading.decimal or ".", as_texts(reading.na_values))
 
 
 POINT, COMMA = Numerals("."), Numerals(",")

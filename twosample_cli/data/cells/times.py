@@ -1,6 +1,8 @@
 """Dates and times as people write them, as seconds since 1970 in UTC."""
 
 import re
+from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -9,36 +11,46 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from twosample_cli.data.cells.words import Words, distinct, matches, take, to_numpy
+from twosample_cli.data.cells.moments import DateStyle
+from twosample_cli.data.cells.numerals import MISSING
+from twosample_cli.data.cells.words import Words, among, distinct, matches, take, to_numpy
 from twosample_cli.data.phrases import quote
 from twosample_cli.errors import InputError
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_NAME = f"(?:{'|'.join(MONTHS)})[a-z]{{0,6}}[.]?"
-_DAY, _YEAR, _MONTH = r"\d{1,2}(?:st|nd|rd|th|[.])?", r"(?:\d{4}|\d\d)", "(?:0[1-9]|1[0-2])"
+_NAME = (
+    "(?:jan(?:uary?)?|feb(?:ruary?)?|mar(?:ch)?|apr(?:il)?|may|jun[ei]?|jul[iy]?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)[.]?"
+)
+_SHORT, _LONG = r"(?:[0-2]?\d|3[01])", r"(?:[12]\d{3}|9999|000[01])"  # a day or month; a year
+_DAY, _YEAR, _MONTH = rf"{_SHORT}(?:st|nd|rd|th|[.])?", rf"(?:{_LONG}|\d\d)", "(?:0[1-9]|1[0-2])"
 _DATE = "|".join(
     [
-        r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d",
+        rf"{_LONG}[-/.]{_SHORT}[-/.]{_SHORT}|{_SHORT}[-/.]{_SHORT}[-/.]{_LONG}",
+        rf"{_SHORT}/{_SHORT}/\d\d|[0-3]\d\.{_MONTH}\.\d\d|[0-3]\d-[0-3]\d-\d\d",
         rf"{_DAY}[-/ ]?{_NAME}[-/, ]*{_YEAR}|{_NAME}[-/ ]{_DAY}[-/, ]+{_YEAR}",
-        rf"\d{{4}}[-/ ]{_NAME}(?:[-/ ]\d\d?)?|{_NAME}[-/, ]+{_YEAR}",
-        rf"[12]\d{{3}}[-/m]{_MONTH}|{_MONTH}[-/][12]\d{{3}}|\d{{4}}[- ]?q[1-4]|q[1-4][- ]\d{{4}}",
-        r"\d{4}-?w\d\d",
+        rf"{_LONG}[-/ ]{_NAME}(?:[-/ ]{_SHORT})?|{_NAME}[-/, ]+{_YEAR}",
+        rf"[12]\d{{3}}[-/m]{_MONTH}|{_MONTH}[-/][12]\d{{3}}|{_LONG}[- ]?q[1-4]|q[1-4][- ]{_LONG}",
+        rf"{_LONG}-?w[0-5]\d",
     ]
 )
 _CLOCK = (
-    r"(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)? ?(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
+    r"(?P<hour>\d\d?)[:.](?P<minute>[0-5]\d)(?:[:.](?P<second>[0-6]\d(?:[.,]\d+)?))?"
+    r" ?(?P<half>[ap]m)? ?(?P<utc>z|utc|gmt)?"
+    r" ?(?:(?P<sign>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?"
 )
 _WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 MOMENT = f"(?i)^{_WEEKDAY}(?P<date>{_DATE})(?:(?:t|,? +){_CLOCK})?$"
-# Without a date, 18.00.00 is a time but 18.00 is a number.
 CLOCK = f"(?i)^{_CLOCK}$"
+# Without a date, 18.00.00 is a time, but 18.00 is a number and 1.10.12 a version.
+NO_CLOCK = r"^(?:\d+\.\d+|\d\.\d\d\.\d\d)$"
 EPOCH = date(1970, 1, 1).toordinal()
+LATEST_SHORT_YEAR = 2040
 
 
-def mostly_times(words: Words) -> bool:
-    """Whether nearly all of the words are dates or times of day."""
-    return (matches(words, MOMENT) | matches(words, CLOCK)).mean() >= 0.9
+def are_times(words: Words) -> NDArray[Any]:
+    """Which of the words are dates or times of day."""
+    return matches(words, MOMENT) | (matches(words, CLOCK) & ~matches(words, NO_CLOCK))
 
 
 def is_clock(words: Words) -> bool:
@@ -47,18 +59,24 @@ def is_clock(words: Words) -> bool:
     if not len(labels) or not matches(labels[:1], CLOCK).all() or not matches(labels, CLOCK).all():
         return False
     dates = distinct(labels)[1]
-    return not matches(dates, MOMENT).all() or None in _days(dates.to_pylist(), True)
+    return not matches(dates, MOMENT).all() or None in _days(dates.to_pylist(), DateStyle(True))
 
 
 def read_times(
-    words: Words, rows: NDArray[Any], where: str, day_first: bool | None
-) -> tuple[NDArray[Any], bool]:
-    """The seconds, NaN for null; and whether the day was taken to come before the month."""
+    words: Words, rows: NDArray[Any], where: str, style: DateStyle
+) -> tuple[NDArray[Any], DateStyle]:
+    """The seconds, NaN for null; and `style`, with what these words have settled."""
+    if (nulls := among(words, MISSING)).any():  # typed text has kept them
+        words = take(words, np.where(nulls, -1, np.arange(len(words))))
+    with suppress(pa.ArrowInvalid):  # and its numbers, such as years
+        words.drop_null()[:1].cast(pa.float64())
+        return to_numpy(words.cast(pa.float64()), float, np.nan), style
     for zone in (None, "UTC"):
         kind = pa.timestamp("us", zone)
         try:
             words.drop_null()[:1].cast(kind)  # fails much sooner than the whole column
-            return to_numpy(words.cast(kind), np.int64, np.nan) / 1e6, bool(day_first)
+            seconds = to_numpy(words.cast(kind), np.int64, np.nan) / 1e6
+            return seconds, replace(style, zoned=style.zoned or bool(zone))
         except pa.ArrowInvalid:
             continue
     codes, labels = distinct(words)
@@ -78,11 +96,12 @@ def read_times(
     seconds = _clock_seconds(parts)
     if pattern == MOMENT:
         index, dates = distinct(parts.field("date"))
-        days, day_first = _settle(dates.to_pylist(), where, day_first)
+        days, style = _settle(dates.to_pylist(), where, style)
         seconds += 86_400 * days[index]
         if np.isnan(seconds).any():
             raise unreadable(int(np.isnan(seconds).argmax()))
-    return np.append(seconds, np.nan)[codes], bool(day_first)
+    zoned = any(matches(parts.field(name), ".").any() for name in ("utc", "sign"))
+    return np.append(seconds, np.nan)[codes], replace(style, zoned=style.zoned or zoned)
 
 
 def _clock_seconds(parts: Any) -> NDArray[Any]:
@@ -98,11 +117,12 @@ def _clock_seconds(parts: Any) -> NDArray[Any]:
     return 60 * (60 * hours + number("minute") - zone) + number("second")
 
 
-def _settle(dates: list[str], where: str, day_first: bool | None) -> tuple[NDArray[Any], bool]:
+def _settle(dates: list[str], where: str, style: DateStyle) -> tuple[NDArray[Any], DateStyle]:
     """Days since 1970, in the order of day and month that fits every date."""
-    if day_first is not None:
-        return np.array(_days(dates, day_first), float), day_first
-    by_day, by_month = _days(dates, True), _days(dates, False)
+    style = replace(style, last_year=style.last_year or _last_year(dates))
+    if style.day_first is not None:
+        return np.array(_days(dates, style), float), style
+    by_day, by_month = (_days(dates, replace(style, day_first=first)) for first in (True, False))
     if by_day != by_month and None not in by_day + by_month:
         index = next(i for i, day in enumerate(by_day) if day != by_month[i])
         first, second = (np.datetime64(days[index] or 0, "D") for days in (by_day, by_month))
@@ -111,23 +131,34 @@ def _settle(dates: list[str], where: str, day_first: bool | None) -> tuple[NDArr
             "first). Give --day-first or --no-day-first."
         )
     day_first = by_day.count(None) <= by_month.count(None)
-    return np.array(by_day if day_first else by_month, float), day_first
+    return np.array(by_day if day_first else by_month, float), replace(style, day_first=day_first)
 
 
-def _days(dates: list[str], day_first: bool) -> list[int | None]:
+def _last_year(dates: list[str]) -> int | None:
+    """Years of two digits are taken as one run, which ends where they leave their widest gap."""
+    years = sorted({int(text[-2:]) for text in dates if not re.search("[0-9]{4}", text)})
+    if not years:
+        return None
+    gaps = np.diff(years, append=years[0] + 100)
+    last = years[int(gaps.argmax())] if gaps.max() > 1 else LATEST_SHORT_YEAR % 100
+    return LATEST_SHORT_YEAR - (LATEST_SHORT_YEAR - last) % 100
+
+
+def _days(dates: list[str], style: DateStyle) -> list[int | None]:
     days: list[int | None] = []
     for text in dates:
         try:
-            days.append(_read_date(text.lower(), day_first).toordinal() - EPOCH)
+            days.append(_read_date(text.casefold(), style).toordinal() - EPOCH)
         except ValueError:
             days.append(None)
     return days
 
 
-def _read_date(text: str, day_first: bool) -> date:
+def _read_date(text: str, style: DateStyle) -> date:
     digits = re.findall("[0-9]+", text)
     written = digits.pop(0 if len(digits[0]) == 4 else -1)
-    year = int(written) + (0 if len(written) == 4 else 2000 if int(written) < 69 else 1900)
+    last = style.last_year or LATEST_SHORT_YEAR
+    year = int(written) if len(written) == 4 else last - (last - int(written)) % 100
     numbers = [*map(int, digits), 1]
     named = [month for month, name in enumerate(MONTHS, 1) if name in text]
     if named:
@@ -138,6 +169,6 @@ def _read_date(text: str, day_first: bool) -> date:
         return date.fromisocalendar(year, numbers[0], 1)
     year_first = len(written) == 4 and text.startswith(written)
     # Dates with points are day first wherever they are written.
-    if len(digits) == 2 and not year_first and (day_first or "." in text):
+    if len(digits) == 2 and not year_first and (style.day_first or "." in text):
         return date(year, numbers[1], numbers[0])
     return date(year, numbers[0], numbers[1])

@@ -17,7 +17,6 @@ from twosample_cli.data.cells.numerals import Numerals
 Words = Any  # a pyarrow array of strings
 
 TEXT = pa.large_string()
-BOOLEANS = "^(?i:true|false)$"
 
 
 def _bits(array: Any, buffer: int) -> NDArray[Any]:
@@ -68,13 +67,37 @@ def matches(words: Words, pattern: str) -> NDArray[Any]:
     return _bits(pc.match_substring_regex(words, pattern), 1) & is_valid(words)
 
 
+def among(words: Words, texts: Sequence[str]) -> NDArray[Any]:
+    import pyarrow.compute as pc
+
+    return _bits(pc.is_in(words.cast(TEXT), from_texts(texts)), 1)
+
+
+def lengths(texts: Any) -> NDArray[Any]:
+    """In bytes."""
+    kind = np.int64 if texts.type == TEXT else np.int32
+    return np.diff(np.frombuffer(texts.buffers()[1], kind)[texts.offset :][: len(texts) + 1])
+
+
+def read_words(texts: Any, missing: Sequence[str]) -> Words:
+    """Text as words alone, null where it is one of `missing`."""
+    import pyarrow.compute as pc
+
+    words = pc.utf8_trim_whitespace(texts.cast(TEXT))
+    words = take(words, np.where(among(words, missing), -1, np.arange(len(words))))
+    if pc.string_is_ascii(words).false_count:
+        codes, labels = distinct(words)
+        return take(_composed(labels), codes)
+    return words
+
+
 def read_cells(texts: Any, numerals: Numerals) -> tuple[NDArray[Any], Words | None]:
     """Text as the numbers and the words of a `Batch`. Each distinct text is read once."""
     import pyarrow.compute as pc
 
     codes, labels = distinct(texts.cast(TEXT))
     labels = pc.utf8_trim_whitespace(labels)
-    missing = _bits(pc.is_in(labels, from_texts(numerals.missing)), 1)
+    missing = among(labels, numerals.missing)
     plain = matches(labels, f"^(?:{numerals.plain})$") & ~missing
     numbers = np.full(len(labels) + 1, np.nan)  # the last is for the code -1
     pointed = pc.replace_substring(take(labels, np.flatnonzero(plain)), numerals.decimal, ".")
@@ -85,16 +108,15 @@ def read_cells(texts: Any, numerals: Numerals) -> tuple[NDArray[Any], Words | No
     is_word = np.isnan(numbers) & np.append(~missing, False)
     if not is_word.any():
         return numbers[codes], None
-    return numbers[codes], take(_one_spelling(labels), np.where(is_word[codes], codes, -1))
+    return numbers[codes], take(_composed(labels), np.where(is_word[codes], codes, -1))
 
 
-def _one_spelling(labels: Words) -> Words:
-    """Programs differ in how they write TRUE, and in how they compose accents."""
+def _composed(labels: Words) -> Words:
+    """Programs differ in how they compose accents, and in their spaces."""
     import pyarrow.compute as pc
 
-    booleans = pc.match_substring_regex(labels, BOOLEANS)
-    if booleans.true_count:
-        labels = pc.if_else(booleans, pc.utf8_lower(labels), labels)
-    if pc.string_is_ascii(labels).false_count:
-        labels = from_texts([normalize("NFC", label) for label in labels.to_pylist()])
-    return labels
+    if not pc.string_is_ascii(labels).false_count:
+        return labels
+    return from_texts(
+        [normalize("NFC", label).replace("\u00a0", " ") for label in labels.to_pylist()]
+    )

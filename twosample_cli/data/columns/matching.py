@@ -1,43 +1,52 @@
-"""Which columns the tables share, and which of those the user asked for."""
+"""The columns that the user asked for, and how each is to be read."""
 
-import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from unicodedata import normalize
+from typing import NamedTuple
 
 from twosample_cli.data.cells.numerals import as_texts
-from twosample_cli.data.phrases import counted, listing, quote
-from twosample_cli.data.table import Table
+from twosample_cli.data.columns.lineup import fold, line_up
+from twosample_cli.data.phrases import listing, quote
+from twosample_cli.data.table import Mode, Stored, Table, Wanted, whole_name
 from twosample_cli.errors import InputError
 from twosample_cli.options import Selection
-from twosample_cli.result import IgnoredColumn
+from twosample_cli.result import Breakage, IgnoredColumn
+
+KINDS = ("number", "category", "time", "id")
+UNSELECTED, EXCLUDED = "not selected", "excluded"
+
+
+class Job(NamedTuple):
+    """Columns that an option gives another use than being tested."""
+
+    option: str
+    columns: object  # as the user gave them
+    reason: str
+    mode: Mode = "spelled"
+
+
+@dataclass(frozen=True)
+class Chosen:
+    name: str
+    wanted: tuple[Wanted, ...]  # from each table
+    stored: tuple[Stored, ...]
+    treated: str | None  # one of `KINDS`
+    indexed: bool  # whether pandas has it in an index
+    # Why it is read but never tested: it may yet give the time, or tell how rows hang together.
+    aside: str | None
 
 
 @dataclass(frozen=True)
 class Choice:
     """The columns to read, in the first table's order."""
 
-    names: tuple[str, ...]
-    places: tuple[tuple[int, ...], ...]  # for each table, where they are in it
-    dated: frozenset[int]
+    columns: tuple[Chosen, ...]
     selected: bool  # by name, so that none is left out for looking like an id
-    ignored: tuple[IgnoredColumn, ...]
+    ignored: tuple[IgnoredColumn, ...]  # those that are not read
+    breakages: tuple[Breakage, ...]
 
-
-def _fold(name: str) -> str:
-    return " ".join(normalize("NFKC", name).casefold().replace("_", " ").split())
-
-
-def pair_names(first: Sequence[str], second: Sequence[str]) -> dict[int, int]:
-    """Places in `second` by place in `first`. Case counts only where it tells columns apart."""
-    exact = {name: place for place, name in enumerate(second)}
-    pairs = {place: exact.pop(name) for place, name in enumerate(first) if name in exact}
-    left = {place: _fold(name) for place, name in enumerate(first) if place not in pairs}
-    folded = {_fold(name): place for name, place in exact.items()}
-    uses = Counter([*left.values(), *map(_fold, exact)])
-    pairs |= {place: folded[key] for place, key in left.items() if key in folded and uses[key] == 2}
-    return dict(sorted(pairs.items()))
+    def wanted(self, table: int) -> list[Wanted]:
+        return [column.wanted[table] for column in self.columns]
 
 
 def find_columns(wanted: object, names: Sequence[str], option: str, where: str) -> list[int]:
@@ -47,17 +56,17 @@ def find_columns(wanted: object, names: Sequence[str], option: str, where: str) 
         return []
     known: dict[str, list[int]] = {}
     for place, name in enumerate(names):
-        for key in {_fold(name), _fold(re.sub(r"\[[0-9]+\]$", "", name))}:
+        for key in {fold(name), fold(whole_name(name))}:
             known.setdefault(key, []).append(place)
     places = []
     for text in texts:
         parts = text.split(",")
         while parts:
             runs = (",".join(parts[:count]).strip() for count in range(min(len(parts), 9), 0, -1))
-            name = next((run for run in runs if _fold(run) in known), parts[0].strip())
-            if name and _fold(name) not in known:
+            name = next((run for run in runs if fold(run) in known), parts[0].strip())
+            if name and fold(name) not in known:
                 raise _unknown(name, names, option, where)
-            found = known.get(_fold(name), [])
+            found = known.get(fold(name), [])
             places += [place for place in found if names[place] == name] or found
             parts = parts[name.count(",") + 1 :]
     return list(dict.fromkeys(places))
@@ -72,66 +81,84 @@ def _unknown(name: str, names: Sequence[str], option: str, where: str) -> InputE
 
 
 def choose_columns(
-    tables: Sequence[Table], selection: Selection, reserved: dict[int, str]
+    tables: Sequence[Table],
+    selection: Selection,
+    jobs: Sequence[Job],
+    is_spare: Callable[[str], bool],
 ) -> Choice:
-    """`reserved` are columns of the first table that have another job, with its description."""
-    names, places, reasons = _line_up(tables)
-    where = " or ".join(table.name for table in tables)
-    for table, own in zip(tables, places, strict=True):
-        reasons |= {c: table.unusable[p] for c, p in own.items() if p in table.unusable}
-    reasons |= reserved
+    """`is_spare` picks the names that are worth reading even where they are not tested."""
+    lineup, where = line_up(tables), " or ".join(table.name for table in tables)
+    names, unread = lineup.names, {}
+    for column in range(len(names)):
+        owners = [
+            (t, own[column]) for t, own in zip(tables, lineup.places, strict=True) if column in own
+        ]
+        if len(owners) < len(tables):
+            unread[column] = "only in " + " and ".join(table.name for table, _ in owners)
+        for table, place in owners:
+            if place in table.unusable:
+                unread[column] = table.unusable[place]
+    treated = _treated(selection.treat, names, where)
     excluded = find_columns(selection.exclude, names, "--exclude", where)
     selected = find_columns(selection.columns, names, "--columns", where)
+    employed = {}
+    for job in jobs:
+        for column in find_columns(job.columns, names, job.option, where):
+            if column in unread:
+                raise InputError(
+                    f"{job.option} cannot use {quote(names[column])}: {unread[column]}."
+                )
+            employed[column] = job
     for column in selected:
-        if column in reasons:
-            raise InputError(f"Column {quote(names[column])} cannot be tested: {reasons[column]}.")
-    if selected:
-        reasons = dict.fromkeys(set(range(len(names))) - set(selected), "not selected") | reasons
-    reasons |= dict.fromkeys(excluded, "excluded")
-    ignored = tuple(IgnoredColumn(names[column], reasons[column]) for column in sorted(reasons))
-    chosen = [column for column in range(len(names)) if column not in reasons]
-    if not chosen:
-        raise nothing_to_test(ignored)
-    read = tuple(tuple(own[column] for column in chosen) for own in places)
-    dated = frozenset(
-        index
-        for table, own in zip(tables, read, strict=True)
-        for index, place in enumerate(own)
-        if place in table.dated
-    )
-    return Choice(tuple(names[column] for column in chosen), read, dated, bool(selected), ignored)
+        if column in employed or (column in unread and whole_name(names[column]) == names[column]):
+            reason = employed[column].reason if column in employed else unread[column]
+            raise InputError(f"Column {quote(names[column])} cannot be tested: {reason}.")
+    aside = dict.fromkeys(set(range(len(names))) - set(selected) if selected else (), UNSELECTED)
+    aside |= dict.fromkeys(excluded, EXCLUDED)
+    accepted = {whole_name(names[c]) for c in aside} - {whole_name(names[c]) for c in selected}
+    breakages = {b.message: b for b, own in lineup.breakages if not own & accepted}
+    unread |= {column: EXCLUDED for column in excluded if column in unread}
+    for column in aside.keys() - employed.keys() - treated.keys() - unread.keys():
+        name, dated = names[column], tables[0].is_dated(lineup.places[0][column])
+        if whole_name(name) != name or not (dated or is_spare(name)):
+            unread[column] = aside[column]
+    aside |= {column: job.reason for column, job in employed.items()}
+
+    def chosen(column: int) -> Chosen:
+        places = [own[column] for own in lineup.places]
+        stored = tuple(table.stored[place] for table, place in zip(tables, places, strict=True))
+        kind = treated.get(column)
+        mode = employed[column].mode if column in employed else "cells"
+        if kind in ("category", "id") and mode == "cells":
+            mode = "spelled"
+        # Beside a file without types, typed text is read as that file's is, so that both agree.
+        if set(stored) == {"text"}:
+            mode = "verbatim"
+        indexed = any(t.columns[place] in t.index for t, place in zip(tables, places, strict=True))
+        wanted = tuple(Wanted(place, mode) for place in places)
+        return Chosen(names[column], wanted, stored, kind, indexed, aside.get(column))
+
+    columns = tuple(chosen(column) for column in range(len(names)) if column not in unread)
+    ignored = tuple(IgnoredColumn(names[column], unread[column]) for column in sorted(unread))
+    if not columns or (all(column.aside for column in columns) and not breakages):
+        raise nothing_to_test([*ignored, *(IgnoredColumn(c.name, c.aside or "") for c in columns)])
+    return Choice(columns, bool(selected), ignored, tuple(breakages.values()))
+
+
+def _treated(given: object, names: Sequence[str], where: str) -> dict[int, str]:
+    entries = [f"{k}={v}" for k, v in given.items()] if isinstance(given, Mapping) else given
+    kinds: dict[int, str] = {}
+    for entry in as_texts(entries):
+        columns, _, kind = entry.rpartition("=")
+        if not columns or kind.strip().lower() not in KINDS:
+            raise InputError(
+                f"--treat takes COLUMN=KIND, where KIND is one of {', '.join(KINDS)}; "
+                f"not {quote(entry)}."
+            )
+        kinds |= dict.fromkeys(find_columns(columns, names, "--treat", where), kind.strip().lower())
+    return kinds
 
 
 def nothing_to_test(ignored: Sequence[IgnoredColumn]) -> InputError:
     reasons = ", ".join(f"{quote(column.name)} ({column.reason})" for column in ignored[:8])
     return InputError(f"No column is left to test: {reasons}. Choose columns with --columns.")
-
-
-def _line_up(tables: Sequence[Table]) -> tuple[list[str], list[dict[int, int]], dict[int, str]]:
-    """Every name, each table's places for them, and the reason against those in one table."""
-    first, second = tables[0], tables[-1]
-    same = {place: place for place in range(len(first.columns))}
-    if len(tables) == 1:
-        return list(first.columns), [same], {}
-    headers = (
-        f"{first.name} has {listing(first.columns)}; {second.name} has {listing(second.columns)}."
-    )
-    if first.positional or second.positional:
-        if len(first.columns) != len(second.columns):
-            raise InputError(
-                f"{first.name} has {counted(len(first.columns), 'column')} and {second.name} has "
-                f"{len(second.columns):,}. Columns without names are matched by position, "
-                "so both need the same number."
-            )
-        named = second if first.positional and not second.positional else first
-        return list(named.columns), [same, same], {}
-    pairs = pair_names(first.columns, second.columns)
-    if not pairs:
-        raise InputError(f"The samples have no column in common. {headers}")
-    reasons = {place: f"only in {first.name}" for place in same if place not in pairs}
-    names, paired = list(first.columns), set(pairs.values())
-    for place, name in enumerate(second.columns):
-        if place not in paired:
-            reasons[len(names)] = f"only in {second.name}"
-            names.append(name)
-    return names, [same, pairs], reasons

@@ -1,118 +1,103 @@
-"""What each column is: numbers, categories, or something to leave out."""
+"""What each column is: numbers, categories, times, or something to leave out."""
 
-import re
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from twosample_cli.data.columns.counters import (
-    ID_NAME,
-    IDENTIFIER,
-    INDEX_NAME,
-    TIMESTAMP,
-    numeric_label,
-    spelled,
-)
+from twosample_cli.data.cells.numerals import Numerals
+from twosample_cli.data.columns import identifiers, stamps
+from twosample_cli.data.columns.matching import Choice, Chosen
+from twosample_cli.data.columns.spellings import boolean_aliases, whole_number_aliases
+from twosample_cli.data.columns.values import Values
 from twosample_cli.data.phrases import quote
 from twosample_cli.data.sample.reservoir import Pool
 from twosample_cli.errors import InputError
+from twosample_cli.result import Breakage
 
-EMPTY, FREE_TEXT = "empty", "free text"
-MOST_CODES = 10  # distinct numbers that may be codes among words, as in 0, 1, 2, 3+
-TEXT_NAME = re.compile(r"(.* )?(comments?|notes?|remarks?|description|text)")
-MEASURE = r"^[^\pL\d]{0,3}\d[\d.,' ]*( ?[^\d\s]{1,8})?$"
+EMPTY, RETYPED = "empty", "changed type"
 
 
 @dataclass(frozen=True)
 class Role:
-    kind: str  # "number", "category" or "time"
+    kind: Literal["number", "category", "time", "duration"]
     unfit: str | None = None  # why it is left out unless the user insists
+    aliases: Mapping[str, str] = field(default_factory=dict)  # labels that stand for others
+    unit: str = ""
+    breakage: Breakage | None = None
 
 
-def find_role(name: str, pool: Pool, column: int, dated: bool) -> Role:
-    if pool.missing[column] == pool.rows:
+class Judged(NamedTuple):
+    chosen: Chosen
+    values: Values
+    role: Role
+
+
+def judge_columns(choice: Choice, pool: Pool, numerals: Numerals) -> list[Judged]:
+    judged = []
+    for place, chosen in enumerate(choice.columns):
+        stored = chosen.stored * (len(pool.samples) // len(chosen.stored))  # groups share a table
+        values = Values(chosen.name, pool, place, stored)
+        try:
+            role = find_role(values, numerals, chosen.treated, chosen.indexed)
+        except InputError:
+            if not chosen.aside:  # a fault in a column that is not tested stops nothing
+                raise
+            role = Role("category")
+        judged.append(Judged(chosen, values, role))
+    return judged
+
+
+def find_role(values: Values, numerals: Numerals, treated: str | None, indexed: bool) -> Role:
+    """`treated` is the user's word from --treat. `indexed`: pandas has it in an index."""
+    if not values.filled:
         return Role("number", EMPTY)
-    if dated:
-        return Role("time", TIMESTAMP)
-    if not pool.words[column]:
-        return Role("number", numeric_label(name, pool, column))
-    return _text_role(name, pool, column)
+    if treated == "id":
+        return Role("category", identifiers.IDENTIFIER)
+    if treated == "category":
+        return _category(values, None)
+    shares = stamps.time_shares(values)
+    if treated == "time":
+        return Role("time" if max(shares) else "number", stamps.TIMESTAMP)
+    if min(shares) >= 0.5:
+        if stamps.is_duration(values):
+            return Role("duration")
+        return Role("time", None if treated else stamps.TIMESTAMP)
+    if max(shares) >= 0.9:
+        return Role("time", RETYPED, breakage=_no_longer_times(values, shares))
+    if values.has_words:
+        return _role_of_words(values, numerals, treated == "number", indexed)
+    if treated:
+        return Role("number")
+    unfit = stamps.TIMESTAMP if stamps.is_stamp(values) else None
+    return Role("number", unfit or identifiers.numeric_label(values, indexed))
 
 
-def _text_role(name: str, pool: Pool, column: int) -> Role:
-    from twosample_cli.data.cells.times import mostly_times
-    from twosample_cli.data.cells.words import distinct, from_texts
+def _role_of_words(values: Values, numerals: Numerals, insist: bool, indexed: bool) -> Role:
+    from twosample_cli.data.columns.amounts import find_amounts
 
-    codes, words = distinct(pool.batch.words.get(column, from_texts([])))
-    numbers = pool.batch.numbers[:, column]
-    word_counts = np.bincount(codes[codes >= 0], minlength=len(words))
-    number_counts = np.unique(numbers[~np.isnan(numbers)], return_counts=True)[1]
-    counts = np.concatenate([word_counts, number_counts])
-    label = spelled(name)
-    named_id = ID_NAME.fullmatch(label) or INDEX_NAME.fullmatch(label)
-    if named_id and len(counts) >= min(max(20, 0.1 * counts.sum()), 0.5 * counts.sum()) > 2:
-        return Role("category", IDENTIFIER)
-    if pool.numbers[column]:
-        _refuse_stray_words(name, pool, column, len(words), len(number_counts))
-    elif mostly_times(words):
-        return Role("time", TIMESTAMP)
-    if len(words) > 2 * MOST_CODES:
-        _refuse_units(name, pool, column, words)
-    return Role("category", _unique_text(label, words, counts))
+    if boolean_aliases(values) is not None:
+        return _category(values, None)
+    if not insist and identifiers.is_named_label(values, indexed):
+        return Role("category", identifiers.INDEX if indexed else identifiers.IDENTIFIER)
+    amounts = find_amounts(values, numerals, insist)
+    if amounts is None:
+        return _category(values, identifiers.unique_text(values))
+    if amounts.numbers is None:
+        return Role("number", RETYPED, breakage=amounts.breakage)
+    role = find_role(values.with_numbers(amounts.numbers), numerals, "number" * insist, indexed)
+    return replace(role, unit=amounts.unit, breakage=amounts.breakage)
 
 
-def _unique_text(label: str, words: Any, counts: NDArray[Any]) -> str | None:
-    """Values that hardly ever recur say nothing about a distribution."""
-    from twosample_cli.data.cells.words import matches
-
-    cells, singles = counts.sum(), int((counts == 1).sum())
-    sentences = len(words) > 0 and matches(words, r"\S+ \S+ \S+ \S").mean() >= 0.5
-    # Twice, because both samples may list the same things.
-    rare = len(counts) >= 10 and counts[counts <= 2].sum() >= 0.8 * cells
-    unique = rare or singles == cells >= 6
-    if sentences or TEXT_NAME.fullmatch(label):
-        return FREE_TEXT if unique or singles >= max(2, len(counts) / 4) else None
-    return IDENTIFIER if unique else None
+def _category(values: Values, unfit: str | None) -> Role:
+    if unfit or not values.has_words:
+        return Role("category", unfit)
+    return Role("category", aliases=boolean_aliases(values) or whole_number_aliases(values))
 
 
-def _refuse_stray_words(name: str, pool: Pool, column: int, words: int, numbers: int) -> None:
-    """`words` and `numbers` count distinct values. Codes and ids may mix them; measures do not."""
-    tallies = [sample.tally for sample in pool.samples]
-    worded = next(sample for sample in pool.samples if sample.tally.words[column])
-    row, word = worded.tally.first_word[column]
-    numeric = [sample.table for sample in pool.samples if not sample.tally.words[column]]
-    if numeric and numeric[0] is not worded.table and not worded.tally.numbers[column]:
-        raise InputError(
-            f"Column {quote(name)} holds numbers in {numeric[0].name} but text, such as "
-            f"{quote(word)}, in {worded.table.name}. Make them agree, or use --exclude."
-        )
-    cells = sum(tally.words[column] for tally in tallies)
-    share = cells / (cells + pool.numbers[column])
-    codes = numbers <= MOST_CODES and cells >= 3 and share >= 0.02
-    ids = words > 2 * MOST_CODES and share >= 0.1
-    if not (codes or ids) and (share <= 0.5 or (numbers > MOST_CODES and words <= 5)):
-        remedy = "check --decimal" if re.fullmatch("[-0-9.,]*[0-9]", word) else "use --exclude"
-        raise InputError(
-            f"{worded.table.name}, row {row + 1:,}: {quote(word)} in column {quote(name)} is not "
-            f"a number. If it means missing, give --na-values {quote(word)}; if not, mend it "
-            f"or {remedy}."
-        )
-
-
-def _refuse_units(name: str, pool: Pool, column: int, words: Any) -> None:
-    """Measures such as "12 kg" or "<0.1" would otherwise pass for ids or categories."""
-    import pyarrow.compute as pc
-
-    from twosample_cli.data.cells.words import matches
-
-    if matches(words, MEASURE).mean() < 0.9:
-        return
-    if len(pc.replace_substring_regex(words, r"[-\d.,' ]", "").unique()) <= 3:
-        worded = next(sample for sample in pool.samples if sample.tally.words[column])
-        row, word = worded.tally.first_word[column]
-        raise InputError(
-            f"{worded.table.name}, row {row + 1:,}: {quote(word)} in column {quote(name)} is not "
-            "a plain number. Remove units from the cells, check --decimal, or use --exclude."
-        )
+def _no_longer_times(values: Values, shares: list[float]) -> Breakage:
+    timed, other = (values.filled[shares.index(pick(shares))] for pick in (max, min))
+    message = (
+        f"{quote(values.name)} holds times in {values.sample_name(timed)}, "
+        f"but not in {values.sample_name(other)}."
+    )
+    return Breakage(values.name, "retyped", message)

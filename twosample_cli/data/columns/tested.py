@@ -1,5 +1,6 @@
 """The columns that are tested and their raw rows, with an account of those left out."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,16 +8,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.cells.numerals import numerals_of
 from twosample_cli.data.columns.matching import Choice, nothing_to_test
-from twosample_cli.data.columns.roles import EMPTY, Role, find_role
-from twosample_cli.data.encode.coders import Coder, fit_coder, raw_rows
-from twosample_cli.data.encode.encoding import Encoding, fit_encoding
+from twosample_cli.data.columns.roles import EMPTY, RETYPED, Judged, Role
+from twosample_cli.data.columns.stamps import TIMESTAMP, column_seconds, time_ranges
+from twosample_cli.data.columns.values import Values
+from twosample_cli.data.encode.coders import OTHER, Coder, raw_rows
+from twosample_cli.data.encode.encoding import Encoding, Field, fit_encoding
+from twosample_cli.data.encode.precision import find_roundings
 from twosample_cli.data.phrases import quote
 from twosample_cli.data.sample.reservoir import Pool
 from twosample_cli.errors import InputError
+from twosample_cli.options import Reading
 from twosample_cli.result import IgnoredColumn
 
 CONSTANT = "constant"
+MAX_LEVELS = 50
 MAX_FEATURES = 50_000
 
 
@@ -52,29 +59,60 @@ class Tested:
         return encoding
 
 
-def find_roles(choice: Choice, pool: Pool) -> list[Role]:
-    return [find_role(name, pool, i, i in choice.dated) for i, name in enumerate(choice.names)]
-
-
 def keep_columns(
-    choice: Choice, pool: Pool, roles: Sequence[Role], day_first: bool | None
+    choice: Choice, columns: Sequence[Judged], reading: Reading, broken: bool = False
 ) -> Tested:
-    insist = choice.selected or sum(role.unfit != EMPTY for role in roles) == 1
-    coders, ignored = [], []
-    for place, (name, role) in enumerate(zip(choice.names, roles, strict=True)):
-        if role.unfit == EMPTY or (role.unfit and not insist):
-            ignored.append(IgnoredColumn(name, role.unfit))
+    """If the tables are `broken`, that is a result even with nothing left to test."""
+    candidates = [own for own in columns if not own.chosen.aside and own.role.unfit != EMPTY]
+    insist = choice.selected or (len(candidates) == 1 and not candidates[0].chosen.treated)
+    coders, ignored = [], list(choice.ignored)
+    for chosen, values, role in columns:
+        if chosen.aside:
+            ignored.append(IgnoredColumn(chosen.name, chosen.aside))
+        elif role.unfit in (EMPTY, RETYPED) or (role.unfit and not insist):
+            ranges = time_ranges(values, reading.day_first) if role.unfit == TIMESTAMP else ()
+            ignored.append(IgnoredColumn(chosen.name, role.unfit or "", ranges))
         else:
-            coders.append(fit_coder(name, role.kind, pool.batch, place, day_first))
-    if not coders:
-        raise nothing_to_test([*ignored, *choice.ignored])
-    return Tested(tuple(coders), raw_rows(coders, pool.batch), (*choice.ignored, *ignored))
+            coders.append(_fit_coder(values, role, reading))
+    if not coders and not broken:
+        raise nothing_to_test(ignored)
+    pool = columns[0].values.pool
+    raw = raw_rows(coders, pool.batch)
+    for index, rounding in find_roundings(raw, pool.spans).items():
+        if not coders[index].field.dated:
+            coders[index] = replace(coders[index], rounding=rounding)
+            raw[:, index] = rounding(raw[:, index])
+    return Tested(tuple(coders), raw, tuple(ignored))
 
 
-def refuse_missing(pool: Pool, coders: Sequence[Coder]) -> None:
-    for sample in pool.samples:
-        for coder in coders:
-            if (row := sample.tally.first_missing.get(coder.place)) is not None:
+def _fit_coder(values: Values, role: Role, reading: Reading) -> Coder:
+    name, place = values.name, values.place
+    if role.kind == "category":
+        return Coder(Field(name, _levels(values, role)), place, tuple(role.aliases.items()))
+    if role.kind == "number":
+        return Coder(Field(name, unit=role.unit), place, numerals=numerals_of(reading))
+    _, style, dated = column_seconds(values, reading.day_first)
+    return Coder(Field(name, dated=dated, zoned=style.zoned), place, style=style)
+
+
+def _levels(values: Values, role: Role) -> tuple[str, ...]:
+    counts = values.counts.sum(axis=0)
+    bar = np.sort(counts)[-2 * MAX_LEVELS :][:1].sum()
+    totals: Counter[str] = Counter()
+    for code in np.flatnonzero(counts >= bar).tolist():
+        totals[role.aliases.get(values.label(code), values.label(code))] += counts[code]
+    if len(totals) <= MAX_LEVELS and counts.min(initial=bar) >= bar:
+        return tuple(sorted(totals)) or (OTHER,)
+    commonest = sorted(totals, key=lambda label: (-totals[label], label))[: MAX_LEVELS - 1]
+    return (*sorted(label for label in commonest if label != OTHER), OTHER)
+
+
+def refuse_missing(pool: Pool, tested: Tested) -> None:
+    for sample, span in zip(pool.samples, pool.spans, strict=True):
+        for coder, cells in zip(tested.coders, tested.raw[span].T, strict=True):
+            # In typed text, NA shows as missing only once the column is read as numbers.
+            gaps = pool.batch.rows[span][np.isnan(cells)][:1].tolist()
+            if (row := sample.tally.first_missing.get(coder.place, *gaps)) is not None:
                 raise InputError(
                     f"{sample.table.name}, row {row + 1:,}: column {quote(coder.field.name)} has "
                     "a missing value, and --missing is error. Use --missing include or drop."

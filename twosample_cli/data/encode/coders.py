@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data.batch import Batch
+from twosample_cli.data.cells.moments import DateStyle, read_moments
+from twosample_cli.data.cells.numerals import POINT, Numerals
 from twosample_cli.data.encode.encoding import Field
+from twosample_cli.data.encode.precision import Rounding
 from twosample_cli.data.phrases import quote
 
-MAX_LEVELS = 50
 OTHER = "(other)"
 
 
@@ -21,52 +23,41 @@ class Coder:
 
     field: Field
     place: int
-    day_first: bool | None = None
+    aliases: tuple[tuple[str, str], ...] = ()  # a label, and the level that it stands for
+    style: DateStyle | None = None  # if its words are times
+    numerals: Numerals = POINT  # if they are numbers
+    rounding: Rounding | None = None
 
     def read(self, batch: Batch) -> NDArray[Any]:
         if self.field.levels:
             codes, labels = batch.levels(self.place)
             index = {level: i for i, level in enumerate(self.field.levels)}
+            index |= {alias: index[level] for alias, level in self.aliases if level in index}
             # A level that was never held, with no pool to join, sets no feature.
-            unknown = index.get(OTHER, len(index))
+            unknown = index.get(OTHER, len(self.field.levels))
             return np.array([*(index.get(label, unknown) for label in labels), np.nan])[codes]
-        where = f"Column {quote(self.field.name)}"
-        return read_moments(batch, self.place, where, self.day_first)[0]
+        numbers = batch.numbers[:, self.place]
+        if self.style:
+            numbers = read_moments(
+                batch, self.place, f"Column {quote(self.field.name)}", self.style
+            )[0]
+        elif self.place in batch.words:
+            from twosample_cli.data.cells.measures import read_measures
+            from twosample_cli.data.cells.words import distinct
 
-
-def read_moments(
-    batch: Batch, place: int, where: str, day_first: bool | None
-) -> tuple[NDArray[Any], bool | None]:
-    """A column's numbers, with seconds since 1970 for its words; and the order of their dates."""
-    numbers = batch.numbers[:, place]
-    if place not in batch.words:
-        return numbers, day_first
-    from twosample_cli.data.cells.times import read_times
-
-    seconds, day_first = read_times(batch.words[place], batch.rows, where, day_first)
-    return np.where(np.isnan(seconds), numbers, seconds), day_first
-
-
-def fit_coder(name: str, kind: str, batch: Batch, place: int, day_first: bool | None) -> Coder:
-    if kind == "category":
-        return Coder(Field(name, _levels(batch, place)), place)
-    if kind == "time":
-        day_first = read_moments(batch, place, f"Column {quote(name)}", day_first)[1]
-    return Coder(Field(name, dated=kind == "time"), place, day_first)
-
-
-def _levels(batch: Batch, place: int) -> tuple[str, ...]:
-    codes, labels = batch.levels(place)
-    if len(labels) <= MAX_LEVELS:
-        return tuple(sorted(labels)) or (OTHER,)
-    counts = np.bincount(codes[codes >= 0], minlength=len(labels)).tolist()
-    commonest = sorted(zip((-count for count in counts), labels, strict=True))[: MAX_LEVELS - 1]
-    return (*sorted(label for _, label in commonest if label != OTHER), OTHER)
+            codes, words = distinct(batch.words[self.place])
+            inside = np.append(read_measures(words, self.numerals).numbers, np.nan)[codes]
+            numbers = np.where(codes < 0, numbers, inside)
+        return self.rounding(numbers) if self.rounding else numbers
 
 
 def raw_rows(coders: Sequence[Coder], batch: Batch) -> NDArray[Any]:
     places = [coder.place for coder in coders]
-    coded = [i for i, coder in enumerate(coders) if coder.field.levels or coder.field.dated]
+    coded = [
+        index
+        for index, coder in enumerate(coders)
+        if coder.field.levels or coder.rounding or coder.place in batch.words
+    ]
     if not coded and places == list(range(len(places))):
         return batch.numbers[:, : len(places)]
     raw = batch.numbers.T[places].T

@@ -8,24 +8,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.cells.moments import show_moment
 from twosample_cli.data.encode.scaling import Scaling, fit_scaling
 
 # Caps that keep a rare level, or a rare missing cell, about 4 units from the other rows.
 HEAVIEST_LEVEL = 3.0
 HEAVIEST_INDICATOR = 4.0
 BLOCK_CELLS = 1 << 18
-DATE_RANGE = (-62_135_596_800, 253_402_300_799)  # the years 1 to 9999, in seconds
 
 
 @dataclass(frozen=True)
-class Column:
-    """Its features are the number, or one for each level; then, if needed, one for missing."""
+class Field:
+    """A column to be tested, before it has a place in the encoding."""
 
     name: str
-    features: slice  # its place in an encoded row
     levels: tuple[str, ...] = ()  # empty for numbers
-    has_missing: bool = False
     dated: bool = False  # the numbers are seconds since 1970
+    zoned: bool = False
+    unit: str = ""  # as its cells wrote it
+
+
+@dataclass(frozen=True, kw_only=True)
+class Column(Field):
+    """Its features are the number, or one for each level; then, if needed, one for missing."""
+
+    features: slice  # its place in an encoded row
+    has_missing: bool = False
     weight: float = 1.0  # the height of its level and missing features
 
     @property
@@ -37,8 +45,7 @@ class Column:
         if np.isnan(value):
             return None
         if self.dated:
-            moment = np.datetime64(round(np.clip(value, *DATE_RANGE)), "s")
-            return str(moment).removesuffix("T00:00:00")
+            return show_moment(value, self.zoned)
         return self.levels[int(value)] if self.levels else float(value)
 
 
@@ -126,15 +133,6 @@ class Encoding:
         return {c.name: c.show(v) for c, v in zip(self.columns, raw_row, strict=True)}
 
 
-@dataclass(frozen=True)
-class Field:
-    """A column to be tested, before it has a place in the encoding."""
-
-    name: str
-    levels: tuple[str, ...] = ()
-    dated: bool = False
-
-
 def fit_encoding(fields: Sequence[Field], pooled: NDArray[Any], scale: str) -> Encoding:
     """The encoding of the pooled raw rows. It depends on neither their order nor their sample."""
     missing = np.isnan(pooled).sum(axis=0) / max(1, len(pooled))
@@ -143,7 +141,7 @@ def fit_encoding(fields: Sequence[Field], pooled: NDArray[Any], scale: str) -> E
         stop = start + max(1, len(field.levels)) + (share > 0)
         weight = 1.0 if scale == "none" else _weight(field, pooled[:, index], share)
         place = slice(start, stop)
-        columns.append(Column(field.name, place, field.levels, share > 0, field.dated, weight))
+        columns.append(Column(**vars(field), features=place, has_missing=share > 0, weight=weight))
         start = stop
     numeric = [index for index, field in enumerate(fields) if not field.levels]
     numbers = pooled if len(numeric) == len(fields) else pooled[:, numeric]

@@ -1,22 +1,26 @@
 """Paths, pipes and standard input as files that can be read more than once."""
 
-import os
+import re
 import shutil
 import sys
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import IO, Any
 
 from twosample_cli.errors import InputError
 
-COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
-FOREIGN_FORMATS = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "an Excel workbook or a zip archive",
-    (b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"): "JSON",
-    (b"\x93NUMPY",): "a NumPy file",
-    (b"ARROW1",): "a Feather file",
+# The compressions that Arrow undoes as it reads. zstd may start with a skippable frame.
+STREAMED = {
+    "gzip": rb"\x1f\x8b",
+    "bz2": rb"BZh[1-9]1AY",
+    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+    "lz4": rb"\x04\x22\x4d\x18",
 }
+START_BYTES = 512
 
 
 @dataclass(frozen=True)
@@ -24,49 +28,63 @@ class File:
     name: str  # as the user gave it
     path: Path  # absolute
 
-    def start(self) -> bytes:
+    @cached_property
+    def compression(self) -> str | None:
         with self.path.open("rb") as stream:
-            return stream.read(8)
+            start = stream.read(8)
+        return next((kind for kind, magic in STREAMED.items() if re.match(magic, start)), None)
 
     def open(self) -> Any:
         """A stream of the bytes, decompressed."""
         import pyarrow as pa
 
-        start = self.start()
-        kinds = (kind for magic, kind in COMPRESSIONS.items() if start.startswith(magic))
-        return pa.input_stream(self.path, compression=next(kinds, None))
+        return pa.input_stream(self.path, compression=self.compression)
+
+    def start(self) -> bytes:
+        kind = self.compression
+        with damage_named(self, kind) if kind else nullcontext(), self.open() as stream:
+            return stream.read(START_BYTES)
+
+
+@contextmanager
+def damage_named(file: File, kind: str, *more: type[Exception]) -> Iterator[None]:
+    """`more` are the errors of a library other than Arrow."""
+    import pyarrow as pa
+
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError, EOFError, *more) as error:
+        cause = " ".join(str(error).split())[:120]
+        raise InputError(
+            f"{file.name} cannot be read as {kind}; it may be cut off or damaged: {cause}"
+        ) from None
+
+
+def wrong_encoding(file: File, encoding: str) -> InputError:
+    return InputError(
+        f"{file.name} is not {encoding} text. Give its encoding, "
+        "such as --encoding cp1252 or --encoding utf-16."
+    )
 
 
 def locate(name: str) -> File:
     if name == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise InputError("- means standard input, but nothing is piped in.")
-        return _spool(name, sys.stdin.buffer)
+        return spool(name, sys.stdin.buffer)
     path = Path(name)
     if path.is_dir() or (path.is_file() and path.resolve().exists()):
         return File(name, path.resolve())
     with path.open("rb") as stream:
-        return _spool(name, stream)
+        return spool(name, stream)
 
 
-def _spool(name: str, stream: IO[bytes]) -> File:
+def spool(name: str, stream: IO[bytes]) -> File:
     """A temporary copy, which lasts as long as the `File` does."""
     import tempfile
 
-    descriptor, path = tempfile.mkstemp(prefix="twosample-")
-    file = File(name, Path(path))
-    weakref.finalize(file, file.path.unlink, missing_ok=True)
-    with os.fdopen(descriptor, "wb") as copy:
+    with tempfile.NamedTemporaryFile(prefix="twosample-", delete=False) as copy:
+        file = File(name, Path(copy.name))
+        weakref.finalize(file, file.path.unlink, missing_ok=True)
         shutil.copyfileobj(stream, copy)
     return file
-
-
-def is_parquet(file: File) -> bool:
-    return file.path.is_dir() or file.start().startswith(b"PAR1") or file.path.suffix == ".parquet"
-
-
-def refuse_foreign(file: File) -> None:
-    start = file.start()
-    for magics, kind in FOREIGN_FORMATS.items():
-        if start.startswith(magics):
-            raise InputError(f"{file.name} looks like {kind}. Save it as CSV or Parquet.")

@@ -1,16 +1,25 @@
 """DataFrames, Arrow tables, and arrays that hold more than numbers."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pyarrow as pa
 
 from twosample_cli.data.batch import Batch
-from twosample_cli.data.cells.numerals import Numerals
-from twosample_cli.data.read.arrow import ArrowColumns, describe
-from twosample_cli.data.table import PIECE_CELLS, Table, batch_rows, default_names
+from twosample_cli.data.cells.numerals import numerals_of
+from twosample_cli.data.read.arrow import ArrowColumns
+from twosample_cli.data.read.schema import UNTYPED, describe
+from twosample_cli.data.table import (
+    PIECE_CELLS,
+    Table,
+    Wanted,
+    batch_rows,
+    default_names,
+    tidy_names,
+)
 from twosample_cli.errors import InputError
+from twosample_cli.options import Reading
 
 
 @dataclass(frozen=True)
@@ -19,52 +28,65 @@ class FrameRows:
     first_row: int
     columns: ArrowColumns
 
-    def __call__(self, columns: Sequence[int]) -> Iterator[Batch]:
+    def __call__(self, columns: Sequence[Wanted]) -> Iterator[Batch]:
         chosen = self.frame.select(self.columns.fields(columns))
-        records = iter(chosen.to_batches(batch_rows(len(columns))))
+        records = chosen.to_batches(batch_rows(len(columns)))
         return self.columns.batches(records, columns, self.first_row)
 
 
-def open_frame(source: Any, name: str, numerals: Numerals, with_index: bool) -> Table:
-    try:
-        frame, positional = _to_arrow(source, with_index)
-    except (pa.ArrowException, ValueError, TypeError) as error:
-        raise InputError(f"{name} cannot be read as a table: {error}") from None
-    columns, fields = describe(name, frame.schema, lambda f: iter(frame[f].chunks), numerals)
+def arrow_table(frame: Any, name: str, reading: Reading) -> Table:
+    def head(fields: list[str]) -> Iterator[Any]:
+        return iter(frame.select(fields).to_batches())
+
+    columns, fields = describe(name, frame.schema, head, numerals_of(reading))
     step = max(1, PIECE_CELLS // max(1, len(columns.slots)))
     pieces = tuple(FrameRows(frame.slice(i, step), i, columns) for i in range(0, len(frame), step))
-    return Table(pieces=pieces, rows=len(frame), positional=positional, **fields)
+    return Table(pieces=pieces, rows=len(frame), **fields)
 
 
-def _to_arrow(source: Any, with_index: bool) -> tuple[Any, bool]:
-    """The data, and whether its columns are known by position alone."""
-    if not hasattr(source, "iloc") and hasattr(source, "__arrow_c_stream__"):
-        stream = pa.chunked_array(source)
-        if pa.types.is_struct(stream.type):
-            return pa.table(source), False
-        return pa.table([stream], names=default_names(1)), True
+def open_frame(source: Any, name: str, reading: Reading, with_index: bool = False) -> Table:
+    try:
+        if hasattr(source, "iloc") or not hasattr(source, "__arrow_c_stream__"):
+            frame, facts = _from_pandas(source, with_index)
+        elif pa.types.is_struct((stream := pa.chunked_array(source)).type):
+            frame, facts = pa.table(source), {}
+        else:
+            frame, facts = pa.table([stream], names=default_names(1)), {"positional": True}
+    except (pa.ArrowException, ValueError, TypeError) as error:
+        raise InputError(f"{name} cannot be read as a table: {error}") from None
+    return replace(arrow_table(frame, name, reading), **facts)
+
+
+def _from_pandas(source: Any, with_index: bool) -> tuple[Any, dict[str, Any]]:
+    """The data, and the fields of `Table` that it does not show."""
     import pandas as pd
 
     frame = pd.DataFrame(source)
     unnamed = list(frame.columns) == list(range(frame.shape[1]))
-    names = list(default_names(frame.shape[1]) if unnamed else map(str, frame.columns))
-    arrays = [_to_array(column) for _, column in frame.items()]
-    index = frame.index.to_timestamp() if isinstance(frame.index, pd.PeriodIndex) else frame.index
-    timed = isinstance(index, pd.DatetimeIndex) or index.name is not None
-    if with_index and timed and str(index.name or "index") not in names:
-        names.append(str(index.name or "index"))
-        arrays.append(_to_array(index.to_series()))
-    return pa.table(arrays, names=names), unnamed or isinstance(source, pd.Series)
+    names = default_names(frame.shape[1]) if unnamed else map(str, frame.columns)
+    columns = list(zip(names, (column for _, column in frame.items()), strict=True))
+    timed = with_index and isinstance(frame.index, pd.DatetimeIndex | pd.PeriodIndex)
+    index = {
+        str(name or "index"): frame.index.get_level_values(level).to_series()
+        for level, name in enumerate(frame.index.names)
+        if (name is not None or timed) and str(name or "index") not in dict(columns)
+    }
+    positional = unnamed or isinstance(source, pd.Series)
+    columns += index.items() if with_index or not positional else ()
+    arrays = [_to_array(*column) for column in columns]
+    facts = {"positional": positional, "index": frozenset(tidy_names(list(index)))}
+    return pa.table([array for _, array in arrays], pa.schema(field for field, _ in arrays)), facts
 
 
-def _to_array(column: Any) -> Any:
+def _to_array(name: str, column: Any) -> tuple[Any, Any]:
     if column.dtype.name.startswith("period"):
         column = column.dt.to_timestamp()
     try:
         array = pa.array(column, from_pandas=True)
         if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
-            return array
+            return pa.field(name, array.type), array
     except (pa.ArrowException, OverflowError, TypeError):
         pass
     # Mixed objects and intervals are read as their text would be in a file.
-    return pa.array(column.astype(object).map(str, na_action="ignore"), from_pandas=True)
+    array = pa.array(column.astype(object).map(str, na_action="ignore"), from_pandas=True)
+    return pa.field(name, array.type, metadata=UNTYPED), array

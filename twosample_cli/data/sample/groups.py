@@ -1,99 +1,122 @@
-"""Two samples from one table, by the values of a column."""
+"""Samples from one table, by the values of a column. Each value keeps its spelling."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
-from twosample_cli.data.batch import Batch, number_label
-from twosample_cli.data.cells.numerals import POINT, as_texts
+from twosample_cli.data.batch import Batch
+from twosample_cli.data.cells.moments import show_moment
+from twosample_cli.data.cells.numerals import MISSING, POINT
 from twosample_cli.data.phrases import counted, listing, quote
 from twosample_cli.data.sample.reservoir import Sample
-from twosample_cli.data.table import Table
+from twosample_cli.data.table import Stored
 from twosample_cli.errors import InputError
 from twosample_cli.result import Note
 
 MOST_LISTED = 1_000  # values that are remembered for a message
 
 
-def group_labels(given: object, dated: bool) -> tuple[str, ...]:
-    """The groups as `Batch.levels` spells them: 1.0 is 1, and True is true."""
-    labels = tuple(_label(text, dated) for text in as_texts(given))
-    if labels and (len(labels) != 2 or labels[0] == labels[1]):
-        raise InputError(f"--group needs two different values, not {listing(labels)}.")
-    return labels
+@dataclass(frozen=True)
+class Splitter:
+    """The column that splits the samples."""
+
+    name: str
+    place: int  # in a batch
+    stored: Stored
+
+    def split(self, batch: Batch) -> "Groups":
+        codes, labels = batch.levels(self.place)
+        if self.stored in ("time", "zoned time"):
+            labels = [show_moment(float(label), self.stored == "zoned time") for label in labels]
+        labels = [text.lower() if text.lower() in ("true", "false") else text for text in labels]
+        index = {label: code for code, label in enumerate(dict.fromkeys(labels))}
+        return Groups(batch, np.array([*map(index.get, labels), -1])[codes], index)
 
 
-def _label(text: str, dated: bool) -> str:
-    if dated:
-        try:
-            return _date_label(np.datetime64(text, "us").astype(float) / 1e6)
-        except ValueError:
-            return text
-    if POINT.is_plain(text):
-        return number_label(float(text))
-    return text.lower() if text.lower() in ("true", "false") else text
-
-
-def _date_label(seconds: float) -> str:
-    return str(np.datetime64(round(seconds), "s")).removesuffix("T00:00:00")
-
-
+@dataclass(frozen=True)
 class Groups:
-    """The rows of a batch by the value in its last column."""
-
-    def __init__(self, batch: Batch, dated: bool) -> None:
-        self.batch = batch
-        self.codes, labels = batch.levels(batch.numbers.shape[1] - 1)
-        self.labels = [_date_label(float(label)) for label in labels] if dated else labels
+    batch: Batch
+    codes: np.ndarray  # of each row; -1 where it has no value
+    index: dict[str, int]  # the code of each label
 
     def counts(self) -> dict[str, int]:
-        counts = np.bincount(self.codes + 1, minlength=len(self.labels) + 1)[1:]
-        return dict(zip(self.labels, counts.tolist(), strict=True))
+        counts = np.bincount(self.codes + 1, minlength=len(self.index) + 1)[1:]
+        return dict(zip(self.index, counts.tolist(), strict=True))
 
     def select(self, labels: Iterable[str]) -> Iterator[tuple[str, Batch]]:
         for label in labels:
-            if label in self.labels:
-                yield label, self.batch.take(np.flatnonzero(self.codes == self.labels.index(label)))
+            if label in self.index:
+                yield label, self.batch.take(np.flatnonzero(self.codes == self.index[label]))
 
 
 def gather_groups(
+    source: str,
     batches: Iterable[Batch],
-    table: Table,
-    by: int,
+    splitter: Splitter,
     wanted: Sequence[str],
+    most: int,
     new_sample: Callable[[str], Sample],
 ) -> tuple[list[Sample], list[Note]]:
-    samples = {label: new_sample(label) for label in wanted}
+    """The `wanted` groups, or else all of them, if there are two to `most`."""
+    samples: dict[str, Sample] = {}
     seen: Counter[str] = Counter()
-    rows = unlabelled = 0
+    meanings, rows, empty = {*map(_meaning, wanted)}, 0, 0
     for batch in batches:
-        groups = Groups(batch, by in table.dated)
+        groups = splitter.split(batch)
         rows += len(batch)
-        unlabelled += int((groups.codes < 0).sum())
+        empty += int((groups.codes < 0).sum())
         if len(seen) <= MOST_LISTED:
             seen.update(groups.counts())
         elif not wanted:
             break
-        if not wanted and len(seen) <= 2:
-            samples |= {label: new_sample(label) for label in seen if label not in samples}
-        for label, own in groups.select(samples):
+        if wanted:
+            kept = [label for label in groups.index if _meaning(label) in meanings]
+        else:
+            kept = list(groups.index) if len(seen.keys() - MISSING) <= most else []
+        samples |= {label: new_sample(label) for label in kept if label not in samples}
+        for label, own in groups.select(kept):
             samples[label].add(own)
-    column = quote(table.columns[by])
-    found = f"{table.name}: column {column} has {_describe(seen)}"
-    for label in wanted:
-        if not samples[label].tally.rows:
-            raise InputError(f"{found}. None is {quote(label)}.")
-    if not wanted and len(seen) != 2:
+    column = quote(splitter.name)
+    # In a text file NA is missing, unless it is asked for or is the only other value.
+    nulls = (
+        set()
+        if splitter.stored == "text" or len(seen) == 2
+        else (seen.keys() & MISSING) - {*wanted}
+    )
+    empty += sum(seen.pop(label) for label in nulls)
+    found = f"{source}: column {column} has {_describe(seen)}"
+    labels = [_match(label, samples, found) for label in wanted] or sorted(seen, key=_natural)
+    if len({*labels}) < len(labels):
+        raise InputError(f"--group needs two different values, not {listing(wanted)}.")
+    if not 2 <= len(labels) <= most:
         remedy = "Choose two, as in --group A --group B" if len(seen) > 2 else "--by needs two"
         raise InputError(f"{found}. {remedy}.")
-    others = rows - unlabelled - sum(sample.tally.rows for sample in samples.values())
+    others = rows - empty - sum(samples[label].tally.rows for label in labels)
+    spelled = f" (or with {listing(sorted(nulls))}, which --group can name)" * bool(nulls)
     left_out = (
-        ("missing-group", unlabelled, f"with no value in {column}"),
+        ("missing-group", empty, f"with no value in {column}{spelled}"),
         ("other-groups", others, f"with other values of {column}"),
     )
     notes = [Note(code, f"Left out {counted(n, 'row')} {why}.") for code, n, why in left_out if n]
-    return [samples[label] for label in wanted or sorted(samples, key=_natural)], notes
+    return [samples[label] for label in labels], notes
+
+
+def _meaning(label: str) -> object:
+    """What 10 and 10.0 have in common, or True and true, or two ways to write one time."""
+    if POINT.is_plain(label):
+        return Decimal(label) if len(label) < 40 and "e" not in label.lower() else float(label)
+    return label.casefold().replace(" ", "t").removesuffix("z").removesuffix("t00:00:00")
+
+
+def _match(label: str, samples: dict[str, Sample], found: str) -> str:
+    """The value that is spelled so, or else the only one that means the same."""
+    alike = [own for own in samples if _meaning(own) == _meaning(label)]
+    if label not in alike and len(alike) != 1:
+        raise InputError(f"{found}. None is {quote(label)}.")
+    return label if label in alike else alike[0]
 
 
 def _natural(label: str) -> tuple[float, str]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from twosample_cli.data.batch import Batch, join
 from twosample_cli.data.sample.tally import Tally
-from twosample_cli.data.table import Table, batch_rows
+from twosample_cli.data.table import Table, Wanted, batch_rows
 from twosample_cli.errors import InputError
 from twosample_cli.progress import track
 
@@ -64,7 +64,7 @@ class Sample:
 class Scan:
     """The batches of a table, with a count of the rows that were not data."""
 
-    def __init__(self, table: Table, columns: Sequence[int]) -> None:
+    def __init__(self, table: Table, columns: Sequence[Wanted]) -> None:
         self.table, self.columns = table, columns
         self.skipped: Counter[str] = Counter()
 

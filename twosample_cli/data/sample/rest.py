@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from twosample_cli.data.batch import Batch
 from twosample_cli.data.encode.coders import Coder, raw_rows
 from twosample_cli.data.encode.encoding import Encoding
-from twosample_cli.data.sample.groups import Groups
+from twosample_cli.data.sample.groups import Splitter
 from twosample_cli.data.sample.reservoir import row_keys
-from twosample_cli.data.table import Piece
+from twosample_cli.data.table import Piece, Wanted
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Unheld:
     """Which rows of a table belong to one sample, and are not held."""
 
     sample: int
-    group: str | None
+    name: str
     salt: np.uint64
     last_key: np.uint64
 
@@ -30,20 +30,20 @@ class Rest:
     """A `Part`: one piece of a table."""
 
     piece: Piece
-    columns: Sequence[int]
+    columns: Sequence[Wanted]
     samples: Sequence[Unheld]
-    dated_groups: bool
+    splitter: Splitter | None
     coders: Sequence[Coder]
-    complete: Sequence[int]  # a row with a missing cell in one of these columns is dropped
+    complete: bool  # whether a row with a missing cell is dropped
     encoding: Encoding
 
     def __call__(self) -> Iterator[tuple[int, NDArray[Any]]]:
         for batch in self.piece(self.columns):
             for unheld, own in self._split(batch):
                 wanted = row_keys(own.rows, unheld.salt) > unheld.last_key
-                for column in self.complete:
-                    wanted &= ~own.is_missing(column)
                 raw, step = raw_rows(self.coders, own), self.encoding.block_rows
+                if self.complete:
+                    wanted &= ~np.isnan(raw).any(axis=1)
                 for start in range(0, len(raw), step):
                     index = np.flatnonzero(wanted[start : start + step])
                     if len(index):
@@ -51,9 +51,9 @@ class Rest:
                         yield unheld.sample, block.T.take(index, axis=1, mode="clip").T
 
     def _split(self, batch: Batch) -> Iterator[tuple[Unheld, Batch]]:
-        by_group = {unheld.group: unheld for unheld in self.samples if unheld.group is not None}
-        if not by_group:
+        if self.splitter is None:
             yield self.samples[0], batch
             return
-        for label, own in Groups(batch, self.dated_groups).select(by_group):
-            yield by_group[label], own
+        by_name = {unheld.name: unheld for unheld in self.samples}
+        for name, own in self.splitter.split(batch).select(by_name):
+            yield by_name[name], own

@@ -1,5 +1,6 @@
 """One series, in time order and without its gaps."""
 
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,14 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data import notes
-from twosample_cli.data.columns.matching import Choice, choose_columns, find_columns
-from twosample_cli.data.columns.roles import Role
-from twosample_cli.data.columns.tested import Tested, find_roles, keep_columns, refuse_missing
-from twosample_cli.data.phrases import counted, listing
+from twosample_cli.data.cells.numerals import numerals_of
+from twosample_cli.data.columns.matching import UNSELECTED, Job, choose_columns
+from twosample_cli.data.columns.roles import Judged, judge_columns
+from twosample_cli.data.columns.stamps import TIMESTAMP
+from twosample_cli.data.columns.tested import Tested, keep_columns, refuse_missing
+from twosample_cli.data.phrases import counted, listing, quote
 from twosample_cli.data.read.sources import open_table
 from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
 from twosample_cli.data.samples import Series
 from twosample_cli.data.series.timeline import Timeline, find_timeline, read_timeline
+from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading, Selection
 from twosample_cli.result import Note
@@ -26,36 +30,37 @@ EMPTIEST_COLUMN = 1 / 3  # of the rows; a column with more missing would hide to
 MOST_GAPS = 5
 
 
-def load_series(source: Any, reading: Reading, selection: Selection, time: str | None) -> Series:
+def load_series(
+    source: Any,
+    reading: Reading,
+    selection: Selection,
+    time: str | None = None,
+) -> Series:
     table = open_table(source, "series", reading, with_index=True)
-    timed = find_columns(time, table.columns, "--time", table.name)
-    if unusable := [table.columns[place] for place in timed if place in table.unusable]:
-        raise InputError(f"--time: column {listing(unusable)} holds neither dates nor numbers.")
-    choice = choose_columns([table], selection, dict.fromkeys(timed, TIME))
+    _refuse_times_across(table)
     # Unselected columns may still give the time, so that --columns does not change the order.
-    spare = [] if timed else _unselected(table.columns, choice, set(table.unusable))
-    scan = Scan(table, (*choice.places[0], *timed, *spare))
+    jobs = [Job("--time", time, TIME, "cells")]
+    choice = choose_columns([table], selection, jobs, lambda name: time is None)
+    scan = Scan(table, choice.wanted(0))
     sample = Sample(table.name, table, len(scan.columns), sys.maxsize, np.uint64(0))
     for batch in scan:
         sample.add(batch)
-    pool, width = Pool([sample]), len(choice.names)
-    names = [table.columns[place] for place in scan.columns]
-    roles, remarks = find_roles(choice, pool), list(notes.reading_notes([scan]))
+    pool, remarks = Pool([sample]), list(notes.reading_notes([scan]))
+    columns = judge_columns(choice, pool, numerals_of(reading))
+    timed = [column.values for column in columns if column.chosen.aside == TIME]
     timeline: Timeline | None
     if timed:
-        named = dict(enumerate(names[width:], width))
-        dated = not table.dated.isdisjoint(timed)
-        timeline = read_timeline(table.name, pool.batch, named, dated, reading.day_first)
+        timeline = read_timeline(table.name, timed, reading.day_first)
     else:
-        others = [_spare_role(names[i], pool, i, scan) for i in range(width, len(names))]
-        own = [Role("category")] * width if choice.selected else roles
-        timeline = _guess_time(table.name, pool, names, own + others, reading, remarks)
+        timeline = _guess_time(table.name, columns, choice.selected, reading, remarks)
         for place in timeline.places if timeline else ():
-            if place < width:
-                roles[place] = replace(roles[place], unfit=roles[place].unfit or "timestamp")
-    tested = keep_columns(choice, pool, roles, reading.day_first)
+            role = columns[place].role
+            columns[place] = columns[place]._replace(
+                role=replace(role, unfit=role.unfit or TIMESTAMP)
+            )
+    tested = keep_columns(choice, columns, reading)
     if selection.missing == "error":
-        refuse_missing(pool, tested.coders)
+        refuse_missing(pool, tested)
     tested, index = _close_gaps(tested, pool, timeline, choice.selected, selection, remarks)
     tested = tested.varying()
     encoding = tested.encoding(selection.scale)
@@ -69,33 +74,29 @@ def load_series(source: Any, reading: Reading, selection: Selection, time: str |
         raw=tested.raw,
         file_rows=pool.batch.rows[index],
         times=timeline.times(index) if timeline else None,
+        zoned=bool(timeline and timeline.zoned),
     )
 
 
-def _unselected(columns: tuple[str, ...], choice: Choice, unusable: set[int]) -> list[int]:
-    names = {column.name for column in choice.ignored if column.reason == "not selected"}
-    return [place for place, name in enumerate(columns) if name in names and place not in unusable]
-
-
-def _spare_role(name: str, pool: Pool, place: int, scan: Scan) -> Role:
-    from twosample_cli.data.columns.roles import find_role
-
-    try:
-        return find_role(name, pool, place, scan.columns[place] in scan.table.dated)
-    except InputError:  # a fault in a column that is not tested stops nothing
-        return Role("category")
+def _refuse_times_across(table: Table) -> None:
+    times = [
+        name for name in table.columns if re.match(r"(1[89]|20)\d\d($|[-/ ]?[QM]?\d\d?\b)", name)
+    ]
+    if len(times) >= max(10, 0.8 * len(table.columns)):
+        raise InputError(
+            f"{table.name} has its times across the columns, {quote(times[0])} to "
+            f"{quote(times[-1])}. A series needs one row for each time: transpose the table."
+        )
 
 
 def _guess_time(
-    source: str,
-    pool: Pool,
-    names: list[str],
-    roles: list[Role],
-    reading: Reading,
-    remarks: list[Note],
+    source: str, columns: list[Judged], selected: bool, reading: Reading, remarks: list[Note]
 ) -> Timeline | None:
+    tested = [column for column in columns if not column.chosen.aside]
+    spare = [column for column in columns if column.chosen.aside == UNSELECTED]
     try:
-        timeline = find_timeline(source, pool.batch, names, roles, reading.day_first)
+        candidates = spare if selected or len(tested) == 1 else tested
+        timeline = find_timeline(source, candidates, reading.day_first)
     except InputError as error:
         remarks.append(Note("time-unread", f"Rows are taken in the file's order. {error}"))
         return None

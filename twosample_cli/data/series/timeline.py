@@ -1,5 +1,6 @@
 """The time of each row of a series, from the column that was named or plainly is the time."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,20 +8,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.batch import Batch, number_label
-from twosample_cli.data.columns.counters import COUNTER, TIMESTAMP, is_time_name
-from twosample_cli.data.columns.roles import Role
-from twosample_cli.data.encode.coders import read_moments
+from twosample_cli.data.batch import number_label
+from twosample_cli.data.cells.moments import DateStyle, read_moments
+from twosample_cli.data.columns.identifiers import COUNTER
+from twosample_cli.data.columns.names import is_time_name
+from twosample_cli.data.columns.roles import Judged
+from twosample_cli.data.columns.stamps import TIMESTAMP, time_shares
+from twosample_cli.data.columns.values import Values
 from twosample_cli.data.phrases import listing
 from twosample_cli.errors import InputError
 
+TITLES = ("date", "time", "datetime", "timestamp", "day", "index")
+OTHER_DATES = re.compile(r"(?i)birth|born|dob|expir|due|until|deadline")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Timeline:
     names: tuple[str, ...]
     places: tuple[int, ...]  # in the batch
     values: NDArray[Any]  # NaN where missing
     dated: bool  # whether they are seconds since 1970
+    zoned: bool
 
     def order(self, index: NDArray[Any]) -> NDArray[Any]:
         """The rows at `index` in time order. Ties in a file that runs backwards do so too."""
@@ -46,64 +54,64 @@ def _direction(values: NDArray[Any]) -> int:
     return int((values[1:] > values[:-1]).any()) - int((values[1:] < values[:-1]).any())
 
 
-def _is_clock(batch: Batch, place: int) -> bool:
-    if place not in batch.words:
+def _is_clock(column: Values) -> bool:
+    if not column.has_words:
         return False
     from twosample_cli.data.cells.times import is_clock
 
-    return is_clock(batch.words[place])
+    return is_clock(column.pool.batch.words[column.place])
 
 
-def read_timeline(
-    source: str, batch: Batch, names: dict[int, str], dated: bool, day_first: bool | None
-) -> Timeline:
-    """From one column, or from a date and a time of day. `names` are by place in the batch."""
-    where = f"{source}, column {listing(list(names.values()))}"
-    clocks = [place for place in names if _is_clock(batch, place)]
-    if len(names) > 1 and (len(names), len(clocks)) != (2, 1):
+def read_timeline(source: str, columns: Sequence[Values], day_first: bool | None) -> Timeline:
+    """From one column, or from a date and a time of day."""
+    names, batch = tuple(column.name for column in columns), columns[0].pool.batch
+    where = f"{source}, column {listing(names)}"
+    clocks = [_is_clock(column) for column in columns]
+    if len(names) > 1 and sorted(clocks) != [False, True]:
         raise InputError(f"{where}: --time takes one column, or a date and a time of day.")
-    values = np.zeros(len(batch))
-    for place in names:
-        numbers = batch.numbers[:, place]
-        odd = np.flatnonzero(~np.isnan(numbers) if place in batch.words else np.isinf(numbers))
-        if len(odd) and len(odd) <= batch.is_word(place).sum() + np.isinf(numbers).sum():
+    values, dated, zoned = np.zeros(len(batch)), False, False
+    for column, clock in zip(columns, clocks, strict=True):
+        numbers, worded = column.numbers, column.has_words
+        odd = np.flatnonzero(~np.isnan(numbers) if worded else np.isinf(numbers))
+        if len(odd) and len(odd) <= batch.is_word(column.place).sum() + np.isinf(numbers).sum():
             raise InputError(
                 f"{where}, row {batch.rows[odd[0]] + 1:,}: {number_label(float(numbers[odd[0]]))} "
                 "is not a time like the others. Mend it, or list it in --na-values."
             )
-        values += read_moments(batch, place, where, day_first)[0]
-    dated = dated or any(place in batch.words and place not in clocks for place in names)
-    return Timeline(tuple(names.values()), tuple(names), values, dated)
+        seconds, style = read_moments(batch, column.place, where, DateStyle(day_first))
+        values += seconds
+        dated |= column.is_dated or (worded and not clock and time_shares(column)[0] > 0)
+        zoned |= style.zoned or "zoned time" in column.stored
+    places = tuple(column.place for column in columns)
+    return Timeline(names, places, values, dated, zoned and dated)
 
 
 def find_timeline(
-    source: str, batch: Batch, names: Sequence[str], roles: Sequence[Role], day_first: bool | None
+    source: str, columns: Sequence[Judged], day_first: bool | None
 ) -> Timeline | None:
-    """The one column of dates, or else of numbers under a name such as "year", if there is one."""
-    dates = [place for place, role in enumerate(roles) if role.kind == "time"]
-    numbers = [
-        place
-        for place, role in enumerate(roles)
-        if role.kind == "number" and is_time_name(names[place]) and _counts_time(batch, place, role)
-    ]
-    places = dates or numbers
-    clocks = sum(_is_clock(batch, place) for place in places)
-    if len(places) == len(roles) or (len(places), clocks) not in ((1, 0), (1, 1), (2, 1)):
-        return None
-    named = {place: names[place] for place in places}
-    dated = any(place not in batch.words for place in dates)
-    timeline = read_timeline(source, batch, named, dated, day_first)
+    """The column that is treated as the time; else one of dates; else numbers such as "year"."""
+    told = [own.values for own in columns if own.chosen.treated == "time"]
+    if told:
+        return read_timeline(source, told, day_first)
+    times = [own.values for own in columns if own.role.kind == "time"]
+    clocks = [column for column in times if _is_clock(column)]
+    dates = [column for column in times if all(column is not clock for clock in clocks)]
+    numbers = [own.values for own in columns if _counts_time(own)]
+    choices = [[date, *clocks[:1]] for date in dates] or [[own] for own in clocks or numbers]
+    timelines = [read_timeline(source, choice, day_first) for choice in choices]
+    timelines = [own for own in timelines if np.isnan(own.values).mean() <= 0.1]
+    ordered = [own for own in timelines if _direction(own.values)]
+    titled = [own for own in timelines if own.names[0].lower() in TITLES]
     # A date of birth is no reason to reorder rows, nor is a clock that passes midnight.
-    titled = clocks < len(places) and any(
-        name.lower() in ("date", "time", "datetime", "timestamp", "day", "index")
-        for name in timeline.names
-    )
-    complete = np.isnan(timeline.values).mean() <= 0.1
-    return timeline if complete and (titled or _direction(timeline.values)) else None
+    events = [own for own in timelines if not OTHER_DATES.search(own.names[0])]
+    sortable = (titled or events) if dates or not clocks else []
+    found = [own for own in titled if own in ordered] or ordered or sortable[: len(sortable) == 1]
+    return found[0] if found else None
 
 
-def _counts_time(batch: Batch, place: int, role: Role) -> bool:
-    values = batch.numbers[:, place]
-    if role.unfit in (COUNTER, TIMESTAMP):
-        return True
-    return len(values) >= 10 and bool((values[1:] > values[:-1]).all())
+def _counts_time(column: Judged) -> bool:
+    numbers = column.values.numbers
+    if column.role.kind != "number" or not is_time_name(column.values.name):
+        return False
+    rising = len(numbers) >= 10 and bool((numbers[1:] > numbers[:-1]).all())
+    return rising or column.role.unfit in (COUNTER, TIMESTAMP)

@@ -1,8 +1,6 @@
 """CSV and its relatives, as a table."""
 
-import codecs
-import io
-import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, pairwise
@@ -13,10 +11,10 @@ import pyarrow as pa
 import pyarrow.csv
 
 from twosample_cli.data.batch import Batch
-from twosample_cli.data.cells.numerals import Numerals, as_texts, is_number
-from twosample_cli.data.cells.words import matches
+from twosample_cli.data.cells.numerals import Numerals, as_texts
+from twosample_cli.data.cells.words import TEXT, from_texts
 from twosample_cli.data.phrases import counted
-from twosample_cli.data.read.arrow import read_column
+from twosample_cli.data.read.arrow import ArrowColumns
 from twosample_cli.data.read.csv.dialect import (
     NO_DELIMITER,
     find_decimal,
@@ -26,59 +24,51 @@ from twosample_cli.data.read.csv.dialect import (
 from twosample_cli.data.read.csv.layout import Layout, find_layout
 from twosample_cli.data.read.csv.lines import open_lines, read_head
 from twosample_cli.data.read.csv.records import Records, empty_rows
+from twosample_cli.data.read.csv.strays import closing_rows, repeated_headers
 from twosample_cli.data.read.files import File
-from twosample_cli.data.table import Table
+from twosample_cli.data.read.schema import HEAD_ROWS, UNTYPED, describe
+from twosample_cli.data.table import Table, Wanted, default_names
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
 from twosample_cli.result import Note
-
-TOTAL = "(?i)^ *(grand )?(totals?|sum):? *$"
 
 
 @dataclass(frozen=True)
 class TextRows:
     records: Records
+    columns: ArrowColumns
+    header: Sequence[str]
 
-    def __call__(self, columns: Sequence[int]) -> Iterator[Batch]:
+    def __call__(self, columns: Sequence[Wanted]) -> Iterator[Batch]:
+        spelled = {self.columns.slots[c.place].field for c in columns if c.mode != "cells"}
+        fields = zip(default_names(len(self.records.numeric)), self.records.numeric, strict=True)
+        numeric = tuple(plain and field not in spelled for field, plain in fields)
+        skipped: Counter[str] = Counter()
+        records = replace(self.records, numeric=numeric).read(skipped)
         row = given = 0
-        for record, following in pairwise(chain(self.records, [None])):
-            empty = empty_rows(record)
-            batch, filled = self._batch(record, columns, row), np.flatnonzero(~empty)
+        for record, following in pairwise(chain(records, [None])):
+            empty, headers = empty_rows(record), repeated_headers(record, self.header)
+            skipped["header"] += int(headers.sum())
+            kept = np.flatnonzero(~empty & ~headers)
+            if following is None:
+                closing = closing_rows(record, kept, self.records.starts_with_value)
+                skipped.update(closing)
+                kept = kept[: len(kept) - sum(closing.values())]
+            batch = self.columns.batch(record, columns, row)
             row += len(batch)
-            if len(self.records.numeric) > 1:
-                total = following is None and len(filled) > 0 and _is_total(record, filled[-1])
-                kept = filled[: len(filled) - total]
-                batch = batch.take(kept) if len(kept) < len(batch) else batch
-                yield replace(batch, skipped={"empty": int(empty.sum()), "total": int(total)})
-            elif len(filled):
+            if len(numeric) > 1:
+                skipped["empty"] += int(empty.sum())
+                yield batch.take(kept) if len(kept) < len(batch) else batch
+            elif len(kept):
                 # In a file of one column a blank line is a missing cell, unless no row follows.
                 gap = np.arange(given, batch.rows[0])
                 yield Batch(gap, np.full((len(gap), len(columns)), np.nan))
-                given = batch.rows[filled[-1]] + 1
-                yield batch.take(np.arange(filled[-1] + 1))
-
-    def _batch(self, record: Any, columns: Sequence[int], row: int) -> Batch:
-        numerals = self.records.numerals
-        numbers, words = np.empty((len(record), len(columns)), order="F"), {}
-        for place, column in enumerate(columns):
-            numbers[:, place], text = read_column(record.column(column), numerals)
-            if text is not None:
-                words[place] = text
-        return Batch(np.arange(row, row + len(record)), numerals.blank_out(numbers), words)
+                given = batch.rows[kept[-1]] + 1
+                yield batch.take(np.arange(kept[-1] + 1))
+        yield Batch(np.arange(0), np.empty((0, len(columns))), skipped=skipped)
 
 
-def _is_total(record: Any, row: int) -> bool:
-    """Whether the row is a spreadsheet's sum: "Total", as no other row says, and numbers."""
-    texts = [column for column in record.columns if column.type != pa.float64()]
-    cells = [(column, (column[row].as_py() or "").strip()) for column in texts]
-    words = [(column, cell) for column, cell in cells if cell and not is_number(cell)]
-    if len(words) != 1 or not re.match(TOTAL, words[0][1]):
-        return False
-    return bool(matches(words[0][0], TOTAL).sum() == 1)
-
-
-def open_delimited(file: File, reading: Reading) -> Table:
-    _check(reading)
+def open_file(file: File, reading: Reading) -> Table:
     na_values, skip = as_texts(reading.na_values), reading.skip_rows or 0
     with open_lines(file, reading.encoding, skip) as lines:
         head = read_head(lines)
@@ -101,24 +91,32 @@ def open_delimited(file: File, reading: Reading) -> Table:
     )
     irregular = delimiter == " " or any(f'{delimiter} "' in line for line in data)
     records = Records(
-        file, reading.encoding, delimiter, numerals, layout.data_line, numeric, irregular
+        file,
+        reading.encoding,
+        delimiter,
+        numerals,
+        layout.data_line,
+        numeric,
+        irregular,
+        layout.starts_with_value,
     )
+    names = default_names(len(numeric))
+    schema = pa.schema(
+        pa.field(name, pa.float64() if plain else TEXT, metadata=UNTYPED)
+        for name, plain in zip(names, numeric, strict=True)
+    )
+
+    def first_rows(fields: list[str]) -> Iterator[Any]:
+        cells = dict(zip(names, zip(*full[:HEAD_ROWS], strict=True), strict=True))
+        yield pa.RecordBatch.from_arrays([from_texts(cells[field]) for field in fields], fields)
+
+    columns, fields = describe(file.name, schema, first_rows, numerals, layout.names)
     return Table(
-        name=file.name,
-        columns=layout.names,
-        pieces=(TextRows(records),),
+        pieces=(TextRows(records, columns, layout.header),),
         positional=not layout.has_header,
         notes=tuple(_guesses(file.name, layout, reading, records)),
+        **fields,
     )
-
-
-def _check(reading: Reading) -> None:
-    reading.require("decimal", reading.decimal in (None, ".", ","), "'.' or ','")
-    reading.require("skip_rows", 0 <= (reading.skip_rows or 0) < 2**31, "a count of lines")
-    try:
-        io.TextIOWrapper(io.BytesIO(), codecs.lookup(reading.encoding).name)
-    except (LookupError, ValueError):
-        reading.require("encoding", False, "a text encoding, such as cp1252 or utf-16")
 
 
 def _guesses(name: str, layout: Layout, reading: Reading, records: Records) -> Iterator[Note]:

@@ -25,6 +25,8 @@ class Layout:
     title_lines: int
     data_line: int  # lines above the first row of data
     rows: list[Row]  # the first rows of data
+    header: Row  # as written
+    starts_with_value: bool  # whether the first column holds numbers or dates
 
 
 @dataclass(frozen=True)
@@ -40,11 +42,11 @@ class Body:
         """The row's words, and its numbers and dates, in columns of numbers and dates."""
         cells = [c for c, numeric in zip(row, self.numeric, strict=False) if numeric]
         cells = [cell for cell in cells if cell not in self.missing]
-        return [c for c in cells if not _is_value(c)], [c for c in cells if _is_value(c)]
+        return [c for c in cells if not is_value(c)], [c for c in cells if is_value(c)]
 
     def spans(self, row: Row) -> bool:
         """Whether the row is as wide as the table, give or take row names and empty cells."""
-        short = len(row) == self.width - 1 and len(row) > 1 and not any(map(_is_value, row))
+        short = len(row) == self.width - 1 and len(row) > 1 and not any(map(is_value, row))
         return short or (len(row) >= self.width and not any(row[self.width :]))
 
 
@@ -80,7 +82,22 @@ def find_layout(
         raise ragged(name, starts[top] + 1, len(rows[top]), body.width)
     names = _names(rows[top], body) if header else default_names(body.width)
     titles = starts[top] if top > first else 0
-    return Layout(names, header, titles, starts[top + header], rows[top + header :])
+    data = rows[top + header :]
+    if header and len(data) > 2 and _is_second_header(data[0], body):
+        raise InputError(
+            f"{name} has two header rows: line {starts[top + 1] + 1:,} holds "
+            f"{quote(', '.join(filter(None, data[0])))}. Join them into one, or take the second "
+            f"for the names with --skip-rows {starts[top + 1]}."
+        )
+    written = rows[top] if header else []
+    return Layout(names, header, titles, starts[top + header], data, written, body.numeric[0])
+
+
+def _is_second_header(row: Row, body: Body) -> bool:
+    """Names or units above every column of numbers. A single word might be a stray one."""
+    words, values = body.contrast(row)
+    units = all(word[0] in "([" for word in words) or not row[0]
+    return not values and (len(words) > 1 or (len(words) == 1 and units))
 
 
 def ragged(name: str, line: int, cells: int, width: int) -> InputError:
@@ -90,7 +107,7 @@ def ragged(name: str, line: int, cells: int, width: int) -> InputError:
     )
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return is_number(cell) or DATE_START.match(cell) is not None
 
 
@@ -105,7 +122,7 @@ def _body(rows: list[Row], missing: tuple[str, ...]) -> Body:
     columns = [
         [cell for cell in cells if cell not in missing] for cells in zip(*lower, strict=True)
     ]
-    numeric = [2 * sum(map(_is_value, cells)) >= max(1, len(cells)) for cells in columns]
+    numeric = [2 * sum(map(is_value, cells)) >= max(1, len(cells)) for cells in columns]
     return Body(width, numeric, lower, missing)
 
 
@@ -120,11 +137,12 @@ def _table_start(rows: list[Row], first: int, body: Body) -> int:
     if not wide:
         return first
     start = wide[0]
+    last_data = next((i for i in reversed(range(len(rows))) if body.contrast(rows[i])[1]), 0)
     for index in wide[1:]:
         words, values = body.contrast(rows[index])
         above = [row for row in rows[wide[0] : index] if any(row)]
         if any(body.numeric):
-            is_names = bool(words) and not values
+            is_names = bool(words) and not values and index < last_data
             fuller = _filled(rows[index]) > max(map(_filled, above))
             apart = not any(rows[index - 1]) and len(above) < 10
             data = sum(bool(body.contrast(row)[1]) and not body.contrast(row)[0] for row in above)

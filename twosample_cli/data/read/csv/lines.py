@@ -9,7 +9,8 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
-from twosample_cli.data.read.files import File
+from twosample_cli.data.phrases import quote
+from twosample_cli.data.read.files import File, wrong_encoding
 from twosample_cli.errors import InputError
 
 MAX_LINE = 1 << 20  # characters
@@ -23,8 +24,10 @@ def open_lines(file: File, encoding: str, skip: int) -> Iterator[Iterator[str]]:
     def checked(text: io.TextIOWrapper) -> Iterator[str]:
         line = text.readline(MAX_LINE + 1).removeprefix("\ufeff")
         while line:
-            if "\0" in line:
+            if line.count("\0") > len(line) // 4:  # every other byte of UTF-16
                 raise UnicodeError
+            if "\0" in line:
+                raise InputError(f"{file.name} has a NUL byte in {quote(line)}. Remove it.")
             if len(line) > MAX_LINE:
                 raise InputError(
                     f"{file.name} has a line past the limit of {MAX_LINE:,} characters."
@@ -36,10 +39,7 @@ def open_lines(file: File, encoding: str, skip: int) -> Iterator[Iterator[str]]:
         with io.TextIOWrapper(file.open(), encoding, newline="") as text:
             yield islice(checked(text), skip, None)
     except UnicodeError:
-        raise InputError(
-            f"{file.name} is not {encoding} text. Give its encoding, "
-            "such as --encoding cp1252 or --encoding utf-16."
-        ) from None
+        raise wrong_encoding(file, encoding) from None
     except csv.Error as error:
         raise InputError(f"{file.name} has a misplaced or unclosed quote: {error}.") from None
     except (OSError, pa.ArrowException) as error:

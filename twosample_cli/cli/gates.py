@@ -1,0 +1,36 @@
+"""Whether a result passes the gates that were asked for, and why."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from twosample_cli.render.text import listed
+from twosample_cli.result import Result
+
+
+class Check(NamedTuple):
+    failed: bool
+    why: str
+
+
+def rejection_check(result: Result) -> Check:
+    what = "difference" if result.change_points is None else "change"
+    found = f"{'a' if result.reject else 'no'} {what} was found"
+    return Check(result.reject, f"{found} (p = {result.p_value:.3g}, alpha {result.alpha:g})")
+
+
+def size_check(result: Result, most: float) -> Check:
+    low = result.effect.low if result.effect else 0.5
+    side = "above" if low > most else "not above"
+    return Check(low > most, f"the AUC's interval starts at {low:.3f}, {side} {most:g}")
+
+
+def judge(result: Result, checks: Sequence[Check]) -> Check:
+    """Any gate also fails on a breakage. With no gate there is nothing to say."""
+    if not checks:
+        return Check(False, "")
+    broken = list(dict.fromkeys(breakage.column for breakage in result.breakages))
+    reasons = [f"{listed(broken, 5)} broke (--exclude accepts a column)"] if broken else []
+    reasons += [check.why for check in checks if check.failed]
+    if reasons:
+        return Check(True, f"Gate failed: {'; '.join(reasons)}.")
+    return Check(False, f"Gate passed: {'; '.join(check.why for check in checks)}.")

@@ -1,0 +1,43 @@
+"""What a column's name suggests. Its values must still bear that out."""
+
+import re
+
+SUBJECT = (
+    "user|customer|client|patient|subject|participant|respondent|student|employee|visitor|member"
+    "|person|session|account|household|animal"
+)
+RECORD = f"{SUBJECT}|order|invoice|serial|ticket|case|record|transaction|booking|sample|primary"
+MEASURED = r".*\b(per|count|ratio|rate|length|size|score|total|mean|avg)\b"
+INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|index|level 0|index level \d+")
+ID_NAME = re.compile(
+    rf"(?!{MEASURED})((.* )?(id|uuid|guid)|id .*|idx|pk|row ?(id|names?|num|number|index)?"
+    rf"|({RECORD}|item|movie)id|(.* )?({RECORD}) ?(no|nr|num|number|key|#)\.?)"
+)
+NUMBERING_NAME = re.compile(r"(.* )?(no|nr|num|number|key|index|idx|#)\.?")
+SUBJECT_NAME = re.compile(
+    rf"(?!{MEASURED})(.* )?({SUBJECT}|e ?mail)"
+    r"( ?(id|uuid|name|no|nr|num|number|key|#))?"
+)
+DATE_NAME = re.compile(
+    r"(?!.*\b(to|per|by) date)(.* )?(date|datetime|timestamp|epoch)( (key|utc|unix|[mun]?s))?"
+    r"|(date|timestamp) .*|.* at"
+)
+TIME_NAME = re.compile(r"t|ts|(time|year|month|week|day|period|step|seconds)( ?[(\[].*| m?s)?")
+UNIX_NAME = re.compile(r"(.* )?(time|ts|unixtime|created|updated)( [mun]?s)?")
+
+
+def spelled(name: str) -> str:
+    """The name in lower-case words: PassengerId and passenger_id are "passenger id"."""
+    return " ".join(re.sub("(?<=[a-z])(?=[A-Z])|(?<=.)[-_.](?=\\D)|_", " ", name).lower().split())
+
+
+def is_time_name(name: str) -> bool:
+    return any(pattern.fullmatch(spelled(name)) for pattern in (TIME_NAME, DATE_NAME, UNIX_NAME))
+
+
+def is_id_name(name: str) -> bool:
+    return any(pattern.fullmatch(spelled(name)) for pattern in (ID_NAME, INDEX_NAME, SUBJECT_NAME))
+
+
+def may_be_key(name: str) -> bool:
+    return is_id_name(name) or is_time_name(name) or bool(re.search("(?i)date|time|when|day", name))

@@ -1,0 +1,96 @@
+"""The first pass: the sources opened, their columns chosen, and each sample's rows gathered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from twosample_cli.data.cells.numerals import as_texts
+from twosample_cli.data.columns.matching import Choice, Job, choose_columns
+from twosample_cli.data.columns.names import may_be_key
+from twosample_cli.data.phrases import listing, quote
+from twosample_cli.data.read.sources import is_path, open_table
+from twosample_cli.data.sample.groups import Splitter, gather_groups
+from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
+from twosample_cli.data.samples import Holding
+from twosample_cli.data.table import Table
+from twosample_cli.errors import InputError
+from twosample_cli.options import Grouping, Reading, Selection
+from twosample_cli.parallel import exhaust_both
+from twosample_cli.result import Note
+
+SPLITS = "splits the samples"
+
+
+@dataclass(frozen=True)
+class Gathered:
+    choice: Choice
+    scans: list[Scan]
+    pool: Pool
+    notes: list[Note]
+    splitter: Splitter | None = None
+
+
+def gather(
+    sources: Sequence[Any],
+    reading: Reading,
+    selection: Selection,
+    grouping: Grouping,
+    holding: Holding,
+    rng: np.random.Generator,
+) -> Gathered:
+    _check_sources(sources, grouping)
+    salts = rng.integers(2**64, size=2, dtype=np.uint64)
+    tables = _open_tables(sources, reading)
+    jobs = [Job("--by", grouping.by, SPLITS, "verbatim")]
+    choice = choose_columns(tables, selection, jobs, may_be_key)
+    scans = [Scan(table, choice.wanted(i)) for i, table in enumerate(tables)]
+    width = len(choice.columns)
+    capacity = holding.capacity(sum(not column.aside for column in choice.columns))
+    if grouping.by is None:
+        samples = [
+            Sample(name, table, width, capacity, salt)
+            for name, table, salt in zip(_names(tables), tables, salts, strict=True)
+        ]
+        exhaust_both(map(samples[0].add, scans[0]), map(samples[1].add, scans[1]))
+        return Gathered(choice, scans, Pool(samples), [])
+    places = [place for place, column in enumerate(choice.columns) if column.aside == SPLITS]
+    if len(places) != 1:
+        raise InputError(f"--by needs one column of plain values, not {quote(str(grouping.by))}.")
+    by = choice.columns[places[0]]
+    splitter = Splitter(by.name, places[0], by.stored[0])
+    new = partial(Sample, table=tables[0], width=width, capacity=capacity, salt=salts[0])
+    wanted = as_texts(grouping.group)
+    samples, left_out = gather_groups(tables[0].name, scans[0], splitter, wanted, 2, new)
+    return Gathered(choice, scans, Pool(samples), left_out, splitter)
+
+
+def _check_sources(sources: Sequence[Any], grouping: Grouping) -> None:
+    groups = as_texts(grouping.group)
+    if groups and len(groups) != 2:
+        raise InputError(f"--group needs two different values, not {listing(groups)}.")
+    if grouping.by is not None and len(sources) != 1:
+        raise InputError(f"--by splits one file in two, but {len(sources)} were given.")
+    if grouping.by is None and len(sources) != 2:
+        raise InputError("Give two files, or one file and --by COLUMN.")
+    if grouping.by is None and groups:
+        raise InputError("--group needs --by COLUMN, the column that holds the groups.")
+    if sum(is_path(source) and str(source) == "-" for source in sources) > 1:
+        raise InputError("Only one sample can come from standard input (-).")
+
+
+def _open_tables(sources: Sequence[Any], reading: Reading) -> list[Table]:
+    sheets = as_texts(reading.sheet)
+    if len(sheets) not in (0, 1, len(sources)):
+        raise InputError("Give --sheet once, or once for each file.")
+    return [
+        open_table(source, name, replace(reading, sheet=sheets[i : i + 1] or sheets))
+        for i, (source, name) in enumerate(zip(sources, "xy", strict=False))
+    ]
+
+
+def _names(tables: Sequence[Table]) -> list[str]:
+    names = [table.name for table in tables]
+    return [f"{n} ({i})" if names.count(n) > 1 else n for i, n in enumerate(names, 1)]
