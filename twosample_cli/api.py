@@ -34,7 +34,8 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
     reading_rng, rng = np.random.default_rng(settings.seed).spawn(2)
     undecided = Finding(Decision(0.0, 0.0, 1.0), {}, method.undecided, calibration="none")
     if method.takes_series:
-        series = load_series(sources[0], reading, selection, values.get("time"))
+        keys = {name: values[name] for name in ("time", "by", "label") if name in values}
+        series = load_series(sources[0], reading, selection, **keys)
         finding = method.run(series, settings, rng) if series.encoding.columns else undecided
         return assemble(method.name, series, (len(series.values),), settings, finding)
     grouping = pick(Grouping, values)
