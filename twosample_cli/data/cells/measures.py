@@ -37,7 +37,7 @@ def read_measures(words: Words, numerals: Numerals) -> Measures:
     missing = among(words, numerals.missing) | (
         np.isnan(numerals.blank_out(numbers.copy())) & ~np.isnan(numbers)
     )
-    numbers -= np.abs(numbers) / 2 * matches(limit, "^<$")
+    numbers[matches(limit, "^<$") & (numbers > 0)] /= 2
     numbers[missing] = np.nan
     unit = pc.replace_substring_regex(unit, r"(\pL{3})s$", r"\1")  # 1 day, 2 days
     units = pc.if_else(pc.match_substring_regex(money, "."), money, unit)

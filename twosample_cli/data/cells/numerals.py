@@ -84,7 +84,7 @@ POINT, COMMA = Numerals("."), Numerals(",")
 
 def is_number(text: str) -> bool:
     """Whether it is a number under either decimal mark."""
-    return POINT.read(text) is not None or COMMA.read(text) is not None
+    return POINT.is_plain(text) or POINT.read(text) is not None or COMMA.read(text) is not None
 
 
 def as_texts(value: object) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from twosample_cli.data.cells.moments import DateStyle
 from twosample_cli.data.cells.numerals import MISSING
-from twosample_cli.data.cells.words import Words, among, distinct, matches, take, to_numpy
+from twosample_cli.data.cells.words import Words, distinct, matches, read_words, take, to_numpy
 from twosample_cli.data.phrases import quote
 from twosample_cli.errors import InputError
 
@@ -41,7 +42,7 @@ _CLOCK = (
 )
 _WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 MOMENT = f"(?i)^{_WEEKDAY}(?P<date>{_DATE})(?:(?:t|,? +){_CLOCK})?$"
-CLOCK = f"(?i)^{_CLOCK}$"
+CLOCK = rf"(?i)^(?:(?P<days>\d+) days?,? )?{_CLOCK}$"  # Python writes long durations so
 # Without a date, 18.00.00 is a time, but 18.00 is a number and 1.10.12 a version.
 NO_CLOCK = r"^(?:\d+\.\d+|\d\.\d\d\.\d\d)$"
 EPOCH = date(1970, 1, 1).toordinal()
@@ -66,8 +67,7 @@ def read_times(
     words: Words, rows: NDArray[Any], where: str, style: DateStyle
 ) -> tuple[NDArray[Any], DateStyle]:
     """The seconds, NaN for null; and `style`, with what these words have settled."""
-    if (nulls := among(words, MISSING)).any():  # typed text has kept them
-        words = take(words, np.where(nulls, -1, np.arange(len(words))))
+    words = read_words(words, MISSING)  # typed text has kept its NA
     with suppress(pa.ArrowInvalid):  # and its numbers, such as years
         words.drop_null()[:1].cast(pa.float64())
         return to_numpy(words.cast(pa.float64()), float, np.nan), style
@@ -94,7 +94,9 @@ def read_times(
         raise unreadable(int(known.argmin()))
     parts = pc.extract_regex(labels, pattern)
     seconds = _clock_seconds(parts)
-    if pattern == MOMENT:
+    if pattern == CLOCK:
+        seconds += 86_400 * _number(parts, "days")
+    else:
         index, dates = distinct(parts.field("date"))
         days, style = _settle(dates.to_pylist(), where, style)
         seconds += 86_400 * days[index]
@@ -104,12 +106,14 @@ def read_times(
     return np.append(seconds, np.nan)[codes], replace(style, zoned=style.zoned or zoned)
 
 
-def _clock_seconds(parts: Any) -> NDArray[Any]:
-    def number(name: str) -> NDArray[Any]:
-        texts = pc.replace_substring(parts.field(name), ",", ".")
-        texts = take(texts, np.where(matches(texts, "."), np.arange(len(texts)), -1))
-        return to_numpy(texts.cast(pa.float64()), float, 0)
+def _number(parts: Any, name: str) -> NDArray[Any]:
+    texts = pc.replace_substring(parts.field(name), ",", ".")
+    texts = take(texts, np.where(matches(texts, "."), np.arange(len(texts)), -1))
+    return to_numpy(texts.cast(pa.float64()), float, 0)
 
+
+def _clock_seconds(parts: Any) -> NDArray[Any]:
+    number = partial(_number, parts)
     hours, half = number("hour"), parts.field("half")
     hours = np.where(matches(half, "."), hours % 12 + 12 * matches(half, "(?i)p"), hours)
     zone = 60 * number("zone_hour") + number("zone_minute")

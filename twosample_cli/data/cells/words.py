@@ -84,7 +84,8 @@ def read_words(texts: Any, missing: Sequence[str]) -> Words:
     import pyarrow.compute as pc
 
     words = pc.utf8_trim_whitespace(texts.cast(TEXT))
-    words = take(words, np.where(among(words, missing), -1, np.arange(len(words))))
+    if (nulls := among(words, missing)).any():
+        words = take(words, np.where(nulls, -1, np.arange(len(words))))
     if pc.string_is_ascii(words).false_count:
         codes, labels = distinct(words)
         return take(_composed(labels), codes)

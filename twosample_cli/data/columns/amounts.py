@@ -19,7 +19,8 @@ MOST_CODES = 10  # distinct numbers that may be codes, as in 0, 1, 2, 3+
 MOST_STRAYS = 5  # distinct words that may be ways to write a missing number
 MOST_UNITS = 6
 CODE = r"^\d+-?[A-Z]{1,2}$"  # 11A
-ATTACHED = r"^\d+\pL\S*$"  # 11a, 2nd, and 12kg
+ATTACHED = r"^\d+-?\pL\S*$"  # 11a, 2nd, and 12kg
+IN_UNITS = r"(?i)\d([kmgt]i?b|[kmµn][gs]|[kmc]m|ml|lbs?|oz|min)$"
 LEADING_ZERO = r"^0\d+$"
 
 
@@ -93,16 +94,17 @@ def _are_codes(values: Values, measures: Measures, readable: NDArray[Any], units
         alike = len(np.unique(measures.numbers[readable])) < readable.sum() <= 5 * MOST_CODES
         few = readable.sum() <= MOST_CODES and readable.sum() < counts[:, : len(words)].sum()
         return bool(few or alike or matches(words, LEADING_ZERO).any())
-    numbers = values.numbers[~np.isnan(values.numbers)]
-    if (numbers != np.floor(numbers)).any() or counts[:, : len(words)].sum() < 3:
+    dressed, numbers = ~(measures.bare | measures.missing), values.numbers
+    bare = measures.numbers[measures.bare & readable]
+    whole = not (np.floor(numbers) < numbers).any() and not (np.floor(bare) < bare).any()
+    if not whole or counts[:, : len(words)][:, dressed].sum() < 3:
         return False
-    beside_numbers = (
-        counts[:, : len(words)].any(axis=1) & counts[:, len(words) :].any(axis=1)
-    ).any()
-    return bool(
-        (units > 1 and matches(words, ATTACHED)[readable].all() and not beside_numbers)
-        or ((units > 1 or beside_numbers) and matches(words, CODE).all())
-    )
+    # One letter may be a unit, unless it is a capital that most of the numbers go without.
+    if units - bool(len(bare)) > 1:
+        return bool((matches(words, ATTACHED) & ~matches(words, IN_UNITS))[dressed].all())
+    lettered = counts[:, : len(words)][:, dressed].sum(axis=1)
+    beside_numbers = ((lettered > 0) & (2 * lettered < counts.sum(axis=1))).any()
+    return bool(beside_numbers and matches(words, CODE)[dressed].all())
 
 
 def _with_words(

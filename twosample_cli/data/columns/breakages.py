@@ -5,6 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
+from twosample_cli.data.columns.identifiers import IDENTIFIER
 from twosample_cli.data.columns.names import ID_NAME, spelled
 from twosample_cli.data.columns.roles import Judged, Role
 from twosample_cli.data.columns.values import Values
@@ -32,8 +33,22 @@ def _breakage(values: Values, role: Role, grouped: bool) -> Breakage | None:
                 kind, words = found
                 where = {"sound": values.sample_name(sound), "broken": values.sample_name(broken)}
                 return Breakage(values.name, kind, f"{name} {words.format_map(where)}.")
+    # Ids are not parsed, so nothing else sees them turn from numbers into words.
+    tallies = [values.pool.samples[sample].tally for sample in values.filled]
+    if (
+        role.unfit == IDENTIFIER
+        and "text" not in stored
+        and min(t.rows for t in tallies) >= SURPRISE
+    ):
+        shares = [
+            tally.words[values.place] / (tally.rows - tally.missing[values.place])
+            for tally in tallies
+        ]
+        stored = ["number" if share == 0 else "text" if share == 1 else "cells" for share in shares]
     if "number" in stored and "text" in stored:
-        first, second = (values.sample_name(values.stored.index(k)) for k in ("number", "text"))
+        first, second = (
+            values.sample_name(values.filled[stored.index(k)]) for k in ("number", "text")
+        )
         message = f"{name} is stored as numbers in {first} but as text in {second}."
         return Breakage(values.name, "retyped", message)
     return None

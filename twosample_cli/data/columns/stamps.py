@@ -20,7 +20,7 @@ UNIX_SECONDS = 6.3e8, 4.1e9  # 1990 to 2100
 SERIAL_DAYS = 2e4, 7e4  # a spreadsheet's dates, 1954 to 2091
 YEAR = 365.25 * 86_400
 JUDGED_ROWS = 200
-PARSED_ROWS = 20_000  # for a range, of each sample; other than ISO, times are slow to parse
+PARSED_ROWS = 5_000  # for a range, of each sample; other than ISO, times are slow to parse
 
 
 def is_stamp(values: Values) -> bool:

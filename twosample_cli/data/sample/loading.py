@@ -1,6 +1,7 @@
 """Two samples, from two tables or from two groups of one."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -95,13 +96,18 @@ def _held(
 
 
 def _rest(gathered: Gathered, tested: Tested, complete: bool, encoding: Encoding) -> Iterator[Rest]:
+    """The second pass reads only the columns that it needs."""
+    places = [coder.place for coder in tested.coders]
+    coders = [replace(coder, place=place) for place, coder in enumerate(tested.coders)]
+    if splitter := gathered.splitter:
+        places.append(splitter.place)
+        splitter = replace(splitter, place=len(coders))
     for scan in gathered.scans:
         unheld = [
             Unheld(index, sample.name, sample.salt, sample.last_key)
             for index, sample in enumerate(gathered.pool.samples)
             if sample.table is scan.table and sample.last_key < EVERY_ROW
         ]
+        columns = [scan.columns[place] for place in places]
         for piece in scan.table.pieces if unheld else ():
-            yield Rest(
-                piece, scan.columns, unheld, gathered.splitter, tested.coders, complete, encoding
-            )
+            yield Rest(piece, columns, unheld, splitter, coders, complete, encoding)

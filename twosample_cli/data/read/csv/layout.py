@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
 
 from twosample_cli.data.cells.numerals import is_number
@@ -41,8 +42,11 @@ class Body:
     def contrast(self, row: Row) -> tuple[list[str], list[str]]:
         """The row's words, and its numbers and dates, in columns of numbers and dates."""
         cells = [c for c, numeric in zip(row, self.numeric, strict=False) if numeric]
-        cells = [cell for cell in cells if cell not in self.missing]
-        return [c for c in cells if not is_value(c)], [c for c in cells if is_value(c)]
+        found: tuple[list[str], list[str]] = [], []
+        for cell in cells:
+            if cell not in self.missing:
+                found[is_value(cell)].append(cell)
+        return found
 
     def spans(self, row: Row) -> bool:
         """Whether the row is as wide as the table, give or take row names and empty cells."""
@@ -138,19 +142,20 @@ def _table_start(rows: list[Row], first: int, body: Body) -> int:
         return first
     start = wide[0]
     last_data = next((i for i in reversed(range(len(rows))) if body.contrast(rows[i])[1]), 0)
+    contrast = cache(lambda index: body.contrast(rows[index]))
     for index in wide[1:]:
-        words, values = body.contrast(rows[index])
-        above = [row for row in rows[wide[0] : index] if any(row)]
+        words, values = contrast(index)
+        above = [i for i in range(wide[0], index) if any(rows[i])]
         if any(body.numeric):
             is_names = bool(words) and not values and index < last_data
-            fuller = _filled(rows[index]) > max(map(_filled, above))
+            fuller = _filled(rows[index]) > max(_filled(rows[i]) for i in above)
             apart = not any(rows[index - 1]) and len(above) < 10
-            data = sum(bool(body.contrast(row)[1]) and not body.contrast(row)[0] for row in above)
-            if is_names and ((fuller and not body.contrast(above[-1])[1]) or apart) and data < 5:
+            data = sum(bool(contrast(i)[1]) and not contrast(i)[0] for i in above)
+            if is_names and ((fuller and not contrast(above[-1])[1]) or apart) and data < 5:
                 start = index
             if data >= 5:
                 break
-        elif _filled(rows[index]) > 1 and all(row[0] and _filled(row) == 1 for row in above):
+        elif _filled(rows[index]) > 1 and all(rows[i][0] and _filled(rows[i]) == 1 for i in above):
             return index
     return start
 
