@@ -111,7 +111,7 @@ WHOLE_MEASUREMENTS = [
     lambda rng, n: np.sort(rng.integers(18, 90, n)),
     lambda rng, n: [f"{s // 60}:{s % 60:02}" for s in rng.integers(200, 300, n)],
     lambda rng, n: pd.to_timedelta(rng.integers(10**6, size=n), "s"),
-    lambda rng, n: [f"{i % 12}{'AB'[i % 2] * (i < 20)}" for i in rng.integers(99, size=n)],
+    lambda rng, n: [f"{i % 12}{'AB'[i % 2] * int(i < 20)}" for i in rng.integers(99, size=n)],
     lambda rng, n: rng.choice([f"shop {i}" for i in range(n // 3)], n),
 ]
 

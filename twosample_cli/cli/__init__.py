@@ -1,5 +1,6 @@
 """The `twosample` command: the one place that prints errors and chooses an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -93,6 +94,8 @@ def _fail(message: str, status: int) -> int:
 
 
 def main() -> None:
+    # Imports would set off collections that free nothing, and take a tenth of a small run.
+    gc.set_threshold(100_000)
     # Left to their default, these end the process without removing the copy of piped input.
     for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(number) != signal.SIG_IGN:

@@ -14,7 +14,15 @@ from numpy.typing import NDArray
 
 from twosample_cli.data.cells.moments import DateStyle
 from twosample_cli.data.cells.numerals import MISSING
-from twosample_cli.data.cells.words import Words, distinct, matches, read_words, take, to_numpy
+from twosample_cli.data.cells.words import (
+    Words,
+    distinct,
+    is_valid,
+    matches,
+    read_words,
+    take,
+    to_numpy,
+)
 from twosample_cli.data.phrases import quote
 from twosample_cli.errors import InputError
 
@@ -45,12 +53,15 @@ MOMENT = f"(?i)^{_WEEKDAY}(?P<date>{_DATE})(?:(?:t|,? +){_CLOCK})?$"
 CLOCK = rf"(?i)^(?:(?P<days>\d+) days?,? )?{_CLOCK}$"  # Python writes long durations so
 # Without a date, 18.00.00 is a time, but 18.00 is a number and 1.10.12 a version.
 NO_CLOCK = r"^(?:\d+\.\d+|\d\.\d\d\.\d\d)$"
+PLAIN_CLOCK = r"^[^:]+[-/., ]\d+,? \d\d?:[0-5]\d(:[0-5]\d(\.\d+)?)?( [AP]M)?$"
 EPOCH = date(1970, 1, 1).toordinal()
 LATEST_SHORT_YEAR = 2040
 
 
 def are_times(words: Words) -> NDArray[Any]:
     """Which of the words are dates or times of day."""
+    if not matches(words, "[0-9]").any():  # the patterns are slow to compile
+        return np.zeros(len(words), bool)
     return matches(words, MOMENT) | (matches(words, CLOCK) & ~matches(words, NO_CLOCK))
 
 
@@ -79,6 +90,8 @@ def read_times(
             return seconds, replace(style, zoned=style.zoned or bool(zone))
         except pa.ArrowInvalid:
             continue
+    if (matches(words, PLAIN_CLOCK) == is_valid(words)).all():
+        return _with_plain_clocks(words, rows, where, style)
     codes, labels = distinct(words)
 
     def unreadable(label: int) -> InputError:
@@ -104,6 +117,28 @@ def read_times(
             raise unreadable(int(np.isnan(seconds).argmax()))
     zoned = any(matches(parts.field(name), ".").any() for name in ("utc", "sign"))
     return np.append(seconds, np.nan)[codes], replace(style, zoned=style.zoned or zoned)
+
+
+def _with_plain_clocks(
+    words: Words, rows: NDArray[Any], where: str, style: DateStyle
+) -> tuple[NDArray[Any], DateStyle]:
+    """The commonest form beside ISO. Splitting is ten times as fast as capturing its parts."""
+    valid = is_valid(words)
+    texts = words.drop_null()
+    morning, evening = (matches(texts, f" {half}$") for half in ("AM", "PM"))
+    halves = pc.split_pattern(pc.ascii_rtrim(texts, " APM"), " ", max_splits=1, reverse=True)
+    dates, clocks = (take(halves.flatten(), np.arange(i, 2 * len(texts), 2)) for i in (0, 1))
+    parts = pc.split_pattern(clocks, ":")
+    numbers = to_numpy(parts.flatten().cast(pa.float64()), float, np.nan)
+    starts = to_numpy(parts.offsets, np.int32, 0)
+    hours = numbers[starts[:-1]]
+    hours = np.where(morning | evening, hours % 12 + 12 * evening, hours)
+    clock = 3600 * hours + 60 * numbers[starts[:-1] + 1]
+    clock += numbers[starts[1:] - 1] * (np.diff(starts) == 3)
+    seconds = np.full(len(words), np.nan)
+    seconds[valid], style = read_times(pc.ascii_rtrim(dates, ","), rows[valid], where, style)
+    seconds[valid] += clock
+    return seconds, style
 
 
 def _number(parts: Any, name: str) -> NDArray[Any]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from twosample_cli.data.cells.measures import MEASURE, ZIP_PLUS_FOUR, Measures, read_measures
 from twosample_cli.data.cells.numerals import Numerals
-from twosample_cli.data.cells.words import distinct, matches, take
+from twosample_cli.data.cells.words import Words, distinct, matches, take
 from twosample_cli.data.columns.values import Values
 from twosample_cli.data.phrases import listing, quote
 from twosample_cli.errors import InputError
@@ -35,7 +35,7 @@ def find_amounts(values: Values, numerals: Numerals, insist: bool) -> Amounts | 
     """None for a category. Words among measurements are an error, and never quietly levels."""
     words, numeral = values.words, f"{MEASURE}|{ZIP_PLUS_FOUR}"
     plain = values.counts.shape[1] - len(words)  # distinct numbers that were read as such
-    if not (insist or plain or (len(words) and matches(words[:200], numeral).mean() >= 0.5)):
+    if not (insist or plain or _mostly(words[:200], "[0-9]", numeral)):
         return None
     measures = read_measures(words, numerals)
     # In a file, a bare number that is still a word has the wrong decimal mark.
@@ -50,6 +50,10 @@ def find_amounts(values: Values, numerals: Numerals, insist: bool) -> Amounts | 
         marked = measures.bare[stray[: len(words)]].all() and units == 0
         return _with_words(values, numeric, stray, insist or (marked and plain > MOST_CODES))
     return _with_units(values, measures, numeric, insist)
+
+
+def _mostly(words: Words, *patterns: str) -> bool:
+    return len(words) > 0 and all(matches(words, pattern).mean() >= 0.5 for pattern in patterns)
 
 
 def _is_typed_text(values: Values) -> bool:

@@ -28,7 +28,7 @@ MOST_SHARED_LEVELS = 50  # recurring values in both samples are a category up to
 FEWEST_OWN_VALUES = 10  # in each sample, to tell another set of things from new levels
 NEARLY_ALL = 0.8
 
-AMOUNT_SHAPE = r"^-?\d+([.,]\d*[1-9]\d*( ?[\pL°%]\S*)?| [\pL°%]\S*)$"
+AMOUNT_SHAPE = r"^-?\d+([.,]\d*[1-9]\d*( ?[^\d\s.,-]\S*)?| [^\d\s]\S*)$"
 ID_SHAPE = r"(?i)^(\{?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}\}?|\S+@\S+\.\S+)$"
 
 

@@ -1,6 +1,7 @@
 """What each column is: numbers, categories, times, or something to leave out."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -24,6 +25,7 @@ class Role:
     aliases: Mapping[str, str] = field(default_factory=dict)  # labels that stand for others
     unit: str = ""
     breakage: Breakage | None = None
+    times: stamps.Times | None = None  # of a timestamp, if they can be read
 
 
 class Judged(NamedTuple):
@@ -32,7 +34,9 @@ class Judged(NamedTuple):
     role: Role
 
 
-def judge_columns(choice: Choice, pool: Pool, numerals: Numerals) -> list[Judged]:
+def judge_columns(
+    choice: Choice, pool: Pool, numerals: Numerals, day_first: bool | None = None
+) -> list[Judged]:
     judged = []
     for place, chosen in enumerate(choice.columns):
         stored = chosen.stored * (len(pool.samples) // len(chosen.stored))  # groups share a table
@@ -43,6 +47,9 @@ def judge_columns(choice: Choice, pool: Pool, numerals: Numerals) -> list[Judged
             if not chosen.aside:  # a fault in a column that is not tested stops nothing
                 raise
             role = Role("category")
+        if role.unfit == stamps.TIMESTAMP:
+            with suppress(InputError):  # ambiguous dates stop nothing while they are not used
+                role = replace(role, times=stamps.read_column_times(values, day_first))
         judged.append(Judged(chosen, values, role))
     return judged
 

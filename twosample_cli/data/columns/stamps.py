@@ -1,18 +1,16 @@
 """Columns that say when a row happened, and the stretch of time that each sample covers."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.batch import Batch
 from twosample_cli.data.cells.moments import DateStyle, read_moments, show_moment
 from twosample_cli.data.columns.identifiers import FEWEST_STEPS, NEARLY_ALL, steps
 from twosample_cli.data.columns.names import DATE_NAME, TIME_NAME, is_time_name, spelled
 from twosample_cli.data.columns.values import Values
 from twosample_cli.data.phrases import quote
-from twosample_cli.errors import InputError
 from twosample_cli.result import TimeRange
 
 TIMESTAMP = "timestamp"
@@ -20,7 +18,6 @@ UNIX_SECONDS = 6.3e8, 4.1e9  # 1990 to 2100
 SERIAL_DAYS = 2e4, 7e4  # a spreadsheet's dates, 1954 to 2091
 YEAR = 365.25 * 86_400
 JUDGED_ROWS = 200
-PARSED_ROWS = 5_000  # for a range, of each sample; other than ISO, times are slow to parse
 
 
 def is_stamp(values: Values) -> bool:
@@ -109,49 +106,32 @@ def is_duration(values: Values) -> bool:
     return not ((TIME_NAME.fullmatch(name) or DATE_NAME.fullmatch(name)) and (running or all_day))
 
 
-def time_ranges(values: Values, day_first: bool | None) -> tuple[TimeRange, ...]:
-    """Of the held rows. Nothing if the times are ambiguous: they are not tested, after all."""
-    try:
-        seconds, style, dated = column_seconds(values, day_first, PARSED_ROWS)
-    except InputError:
-        return ()
-    ranges = []
-    for sample in values.filled:
-        own = seconds[values.pool.spans[sample]]
-        if np.isfinite(own).any():
-            ends = (own[np.isfinite(own)].min(), own[np.isfinite(own)].max())
-            first, last = (show_moment(end, style.zoned) if dated else float(end) for end in ends)
-            ranges.append(TimeRange(values.sample_name(sample), first, last))
-    return tuple(ranges)
+class Times(NamedTuple):
+    seconds: NDArray[Any]  # of each held row; plain numbers unless `dated`
+    style: DateStyle
+    dated: bool
 
 
-def column_seconds(
-    values: Values, day_first: bool | None, most: int | None = None
-) -> tuple[NDArray[Any], DateStyle, bool]:
-    """Each row's time, and whether it is a date. With `most`, slow forms are read in part."""
-    batch, place = values.pool.batch, values.place
+def read_column_times(values: Values, day_first: bool | None) -> Times:
+    batch, seconds = values.pool.batch, values.numbers
     style = DateStyle(day_first, zoned="zoned time" in values.stored)
-    seconds = values.numbers
-    if values.has_words and place in batch.words:
+    if values.has_words and values.place in batch.words:
         from twosample_cli.data.cells.times import is_clock
 
-        words = _bounded(batch.words[place], values.pool.spans, most)
-        column = Batch(batch.rows, seconds[:, None], {0: words})
-        seconds, style = read_moments(column, 0, f"Column {quote(values.name)}", style)
+        seconds, style = read_moments(batch, values.place, f"Column {quote(values.name)}", style)
         if max(time_shares(values)):
-            return seconds, style, not is_clock(words)
+            return Times(seconds, style, not is_clock(batch.words[values.place]))
     dates = seconds if values.is_dated else calendar_seconds(seconds)
-    return seconds if dates is None else dates, style, dates is not None
+    return Times(seconds if dates is None else dates, style, dates is not None)
 
 
-def _bounded(words: Any, spans: Sequence[slice], most: int | None) -> Any:
-    """With all but `most` of each sample blanked, unless they are ISO and so quick to parse."""
-    from twosample_cli.data.cells.words import matches, take
-
-    if not most or len(words) <= most or matches(words[:1], r"^\d{4}-\d\d-\d\d").all():
-        return words
-    index = np.full(len(words), -1)
-    for span in spans:
-        some = np.linspace(span.start, span.stop - 1, most).astype(int)
-        index[some] = some
-    return take(words, index)
+def time_ranges(values: Values, times: Times) -> Iterator[TimeRange]:
+    """Of the held rows."""
+    for sample, span in enumerate(values.pool.spans):
+        own = times.seconds[span][np.isfinite(times.seconds[span])]
+        if len(own):
+            first, last = (
+                show_moment(end, times.style.zoned) if times.dated else float(end)
+                for end in (own.min(), own.max())
+            )
+            yield TimeRange(values.sample_name(sample), first, last)

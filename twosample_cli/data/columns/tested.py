@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from twosample_cli.data.cells.numerals import numerals_of
 from twosample_cli.data.columns.matching import Choice, nothing_to_test
 from twosample_cli.data.columns.roles import EMPTY, RETYPED, Judged, Role
-from twosample_cli.data.columns.stamps import TIMESTAMP, column_seconds, time_ranges
+from twosample_cli.data.columns.stamps import read_column_times, time_ranges
 from twosample_cli.data.columns.values import Values
 from twosample_cli.data.encode.coders import OTHER, Coder, raw_rows
 from twosample_cli.data.encode.encoding import Encoding, Field, fit_encoding
@@ -70,7 +70,7 @@ def keep_columns(
         if chosen.aside:
             ignored.append(IgnoredColumn(chosen.name, chosen.aside))
         elif role.unfit in (EMPTY, RETYPED) or (role.unfit and not insist):
-            ranges = time_ranges(values, reading.day_first) if role.unfit == TIMESTAMP else ()
+            ranges = tuple(time_ranges(values, role.times)) if role.times else ()
             ignored.append(IgnoredColumn(chosen.name, role.unfit or "", ranges))
         else:
             coders.append(_fit_coder(values, role, reading))
@@ -91,7 +91,7 @@ def _fit_coder(values: Values, role: Role, reading: Reading) -> Coder:
         return Coder(Field(name, _levels(values, role)), place, tuple(role.aliases.items()))
     if role.kind == "number":
         return Coder(Field(name, unit=role.unit), place, numerals=numerals_of(reading))
-    _, style, dated = column_seconds(values, reading.day_first)
+    _, style, dated = read_column_times(values, reading.day_first)
     return Coder(Field(name, dated=dated, zoned=style.zoned), place, style=style)
 
 

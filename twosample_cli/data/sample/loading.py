@@ -33,7 +33,7 @@ def load_samples(
 ) -> Samples:
     gathered = gather(sources, reading, selection, grouping, holding, rng)
     choice, pool = gathered.choice, gathered.pool
-    columns = judge_columns(choice, pool, numerals_of(reading))
+    columns = judge_columns(choice, pool, numerals_of(reading), reading.day_first)
     breakages = (*choice.breakages, *value_breakages(columns, grouping.by is not None))
     tested = keep_columns(choice, columns, reading, bool(breakages))
     if selection.missing == "error":
