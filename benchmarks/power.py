@@ -142,6 +142,7 @@ def coverage_trial(shift, width, rows, seed):
 
     from twosample_cli.core.compare.effect import Witness, auc_interval
     from twosample_cli.core.compare.features import Features
+    from twosample_cli.core.resampling.design import Design
 
     rng = np.random.default_rng(seed)
 
@@ -153,7 +154,8 @@ def coverage_trial(shift, width, rows, seed):
     x, y = sample(rows)
     features = Features.fit(rng.permutation(np.vstack([x, y])), np.arange(width), rng)
     witness = Witness.fit(x[: rows // 2], y[: rows // 2], features)
-    _, low, high = auc_interval(witness(x[rows // 2 :]), witness(y[rows // 2 :]))
+    scores = witness(np.vstack([x[rows // 2 :], y[rows // 2 :]]))
+    _, low, high = auc_interval(scores, Design.of_rows([len(scores) // 2] * 2))
     fresh = [witness(part) for part in sample(4000)]
     own, best = mannwhitneyu(*fresh[::-1]).statistic / 4000**2, norm.cdf(shift / np.sqrt(2))
     return low <= own <= high, low > best, high < best

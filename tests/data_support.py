@@ -4,11 +4,11 @@ import numpy as np
 
 from twosample_cli.api import pick
 from twosample_cli.data.load import Holding, load_samples, load_series
-from twosample_cli.options import Grouping, Reading, Selection
+from twosample_cli.options import Dependence, Grouping, Reading, Selection
 
 
 def load(*sources, holding=None, seed=0, **options):
-    groups = (pick(group, options) for group in (Reading, Selection, Grouping))
+    groups = (pick(group, options) for group in (Reading, Selection, Grouping, Dependence))
     return load_samples(sources, *groups, holding or Holding(), np.random.default_rng(seed))
 
 

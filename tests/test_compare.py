@@ -6,6 +6,11 @@ from scipy import stats
 
 from twosample_cli import compare
 from twosample_cli.core.compare.effect import auc_interval
+from twosample_cli.core.resampling.design import Design
+
+
+def interval(first, second):
+    return auc_interval(np.append(first, second), Design.of_rows([len(first), len(second)]))
 
 
 def changes(result):
@@ -61,7 +66,7 @@ def test_unchanged_columns_are_seldom_blamed_beside_a_changed_one(rng):
 
 def test_the_auc_against_mann_whitney(rng):
     first, second = rng.integers(6, size=40), rng.integers(1, 8, size=55)
-    assert auc_interval(first, second)[0] == pytest.approx(
+    assert interval(first, second)[0] == pytest.approx(
         stats.mannwhitneyu(second, first).statistic / (40 * 55)
     )
 
@@ -69,8 +74,54 @@ def test_the_auc_against_mann_whitney(rng):
 @pytest.mark.parametrize(("shift", "n", "m"), [(0, 20, 20), (1, 30, 200), (3, 40, 40)])
 def test_the_interval_covers(rng, shift, n, m):
     truth = stats.norm.cdf(shift / np.sqrt(2))
-    intervals = (auc_interval(rng.normal(size=n), rng.normal(shift, size=m)) for _ in range(1000))
+    intervals = (interval(rng.normal(size=n), rng.normal(shift, size=m)) for _ in range(1000))
     assert np.mean([low <= truth <= high for _, low, high in intervals]) > 0.93
+
+
+def test_the_interval_covers_when_rows_come_in_units(rng):
+    design = Design(np.repeat([0, 1], 150), np.arange(300) // 10)
+    draws = (
+        rng.normal(size=30)[design.units] + rng.normal(size=300) + design.labels for _ in range(400)
+    )
+    intervals = [auc_interval(scores, design) for scores in draws]
+    assert (
+        0.93 < np.mean([low <= stats.norm.cdf(0.5) <= high for _, low, high in intervals]) < 0.995
+    )
+
+
+def arms(rng, shifts, rows=100):
+    frames = (
+        pd.DataFrame(rng.normal([0, shift, 0], size=(rows, 3)), columns=[*"abc"])
+        for shift in shifts
+    )
+    return pd.concat(frame.assign(arm=name) for name, frame in zip("ABCDE", frames, strict=False))
+
+
+def test_the_arm_that_differs_is_named_with_its_column(rng, twosample, save):
+    path = save("arms.csv", arms(rng, [0, 0, 1.2, 0]))
+    found = twosample("compare", path, "--by", "arm", "--json").json
+    differing = [own for own in found["contrasts"] if own["p_adjusted"] <= 0.05]
+    assert sorted(own["first"] + own["second"] for own in differing) == ["AC", "BC", "CD"]
+    assert all(own["columns"][0] == "b" and own["auc"] > 0.65 for own in differing)
+    assert (found["p_value"], len(found["contrasts"])) == (differing[0]["p_adjusted"], 6)
+    assert found["by_column"][0]["name"] == "b"
+    assert "C is in every pair that differs" in twosample("compare", path, "--by", "arm").out
+    assert "compare up to 20" in twosample("mmd", path, "--by", "arm").err
+
+
+def test_several_tables_are_ranked_by_their_distance_from_the_first(rng, twosample, save):
+    files = [save(f"{shift}.csv", rng.normal(shift, size=(300, 2))) for shift in (0, 2, 0.1, 0.8)]
+    assert compare(*files).to_dict() == twosample("compare", *files, "--json").json
+    ranking = twosample("compare", *files).out.partition("Nearest to")[2].replace("\n", "")
+    assert ranking.index("0.1.csv") < ranking.index("0.8.csv") < ranking.index("2.csv")
+
+
+def test_sound_arms_are_seldom_blamed_beside_one_that_differs(rng):
+    def blames():
+        result = compare(arms(rng, [0, 0, 0, 3], 25), by="arm", alpha=0.2, permutations=49)
+        return any(own.p_adjusted <= 0.2 for own in result.contrasts if own.second != "D")
+
+    assert np.mean([blames() for _ in range(50)]) <= 0.25
 
 
 @pytest.mark.parametrize("shift", [0, 1])

@@ -80,7 +80,7 @@ def frame(monkeypatch):
 
 def every_row(samples, sample):
     parts = pickle.loads(pickle.dumps(samples.rest))
-    blocks = [block for part in parts for own, block in part() if own == sample]
+    blocks = [block for part in parts for own, block, _ in part() if own == sample]
     rows = np.vstack([(samples.x, samples.y)[sample], *blocks])
     return rows[np.argsort(rows[:, 0], kind="stable")]
 

@@ -11,7 +11,8 @@ from twosample_cli.core.l1.features import Fourier, MeanEmbedding
 from twosample_cli.core.l1.laws import nakagami_sum_tail, nakagami_sum_threshold
 from twosample_cli.core.l1.moments import Moments
 from twosample_cli.core.l1.statistic import Statistic
-from twosample_cli.core.permutation import labellings
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.groups import Budget, Groups
 
 FORMS = [("l1", True), ("l2", True), ("l1", False), ("l2", False)]
 
@@ -68,13 +69,14 @@ def test_gradients_against_finite_differences(rng, fourier, norm, whiten):
 @pytest.mark.parametrize("n", [12, 28])
 def test_each_permutation_against_the_formula(rng, n):
     features = rng.random((3, 40))
-    ours = Statistic().permuted(features, n, 9, np.random.default_rng(0))
-    same = np.random.default_rng(0)
-    features = np.hstack([same.permutation(own.T).T for own in np.split(features, [n], axis=1)])
-    (labels,) = labellings(n, 40 - n, 9, same)
-    assert ours == pytest.approx(
-        [naive_statistic(features.T[own], features.T[~own]) for own in labels]
-    )
+    design, same = Design.of_rows([n, 40 - n]), np.random.default_rng(0)
+    ours = Statistic().by_rows(features, design, Budget(9, 0.1, np.random.default_rng(0)))
+    groups = Groups.of(design, same)
+    (weights,) = groups.contrasts(Budget(9, 0.1, same))
+    expected = [
+        naive_statistic(features.T[own], features.T[~own]) for own in groups.by_row(weights) > 0
+    ]
+    assert [ours.statistic, *ours.null] == pytest.approx(expected, rel=1e-5)
 
 
 def test_merged_moments_against_numpy(rng):

@@ -5,7 +5,8 @@ from scipy.spatial.distance import cdist
 from twosample_cli import mmd
 from twosample_cli.core.kernels import gram
 from twosample_cli.core.mmd import kernel_test, linear_kernel_test, paired_terms
-from twosample_cli.core.permutation import labellings
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.groups import Budget, Groups
 
 KERNELS = {
     "energy": lambda distances: -distances,
@@ -28,16 +29,19 @@ def test_kernels_far_from_the_origin_against_scipy(rng, kernel):
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_each_permutation_against_the_formula(rng, kernel):
     pooled = rng.normal(size=(600, 2))
-    decision = kernel_test(pooled, 250, kernel, 1.5, 4, 0.2, np.random.default_rng(0))
-    (labels,) = labellings(250, 350, 4, np.random.default_rng(0))
-    expected = [naive(pooled[own], pooled[~own], kernel) for own in labels]
+    design = Design.of_rows([250, 350])
+    decision = kernel_test(pooled, design, kernel, 1.5, Budget(4, 0.2, np.random.default_rng(0)))
+    (weights,) = Groups.of(design).contrasts(Budget(4, 0.2, np.random.default_rng(0)))
+    expected = [naive(pooled[own], pooled[~own], kernel) for own in weights > 0]
     assert [decision.statistic, *decision.null] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_the_linear_form_is_close_to_the_exact_one(rng, kernel):
     x, y = rng.normal(size=(1500, 2)), rng.normal(0.5, size=(1200, 2))
-    decision = linear_kernel_test(x, y, kernel, 1.5, 19, 0.05, rng)
+    decision = linear_kernel_test(
+        np.vstack([x, y]), Design.of_rows([1500, 1200]), kernel, 1.5, Budget(19, 0.05, rng)
+    )
     assert decision.statistic == pytest.approx(naive(x, y, kernel), rel=0.03)
 
 
@@ -49,7 +53,7 @@ def test_a_given_bandwidth_tests_all_rows(rng):
 
 
 def test_the_linear_estimator_is_unbiased_for_gaussians(rng):
-    terms = paired_terms(rng.normal(size=(200_000, 1)), rng.normal(1, size=(200_000, 1)), 1.0)
+    terms = paired_terms(rng.normal(np.repeat([[0], [1]], 200_000, axis=0)), 200_000, 1.0)
     assert terms.mean() == pytest.approx(2 / np.sqrt(3) * (1 - np.exp(-1 / 6)), abs=0.01)
 
 

@@ -3,17 +3,17 @@ import pytest
 from conftest import checked
 
 from twosample_cli import InputError, projected
-from twosample_cli.core.permutation import observed_contrast
 from twosample_cli.core.projection import objective
 from twosample_cli.core.projection.ascent import Ambient, Projected, ascend, orthonormal
 from twosample_cli.core.projection.objective import SoftRankEnergy
+from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.transport.reference import reference_points
 
 
 def energy(n, rows, width, kernel, rng):
     reference = reference_points(rows, width, rng)
     return SoftRankEnergy(
-        observed_contrast(n, rows), reference - reference.mean(0), 0.5, kernel, 0.4
+        Design.of_rows([n, rows - n]).contrast(), reference - reference.mean(0), 0.5, kernel, 0.4
     )
 
 

@@ -35,7 +35,7 @@ def test_a_hundred_columns_fit_eighty_characters(twosample, inputs, command):
     lines = twosample(command, *inputs(command, names), "--permutations", 39).out.splitlines()
     assert re.match("The samples differ|The series changed", lines[0])
     assert max(map(len, lines)) <= 80
-    assert len(lines) < 60
+    assert len(lines) <= 60
 
 
 @pytest.mark.parametrize("command", COMMANDS)

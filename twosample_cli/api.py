@@ -2,21 +2,21 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
-from twosample_cli.core.permutation import Decision
-from twosample_cli.methods.base import Finding, Method, assemble
-from twosample_cli.options import Grouping, Options, Reading, Selection
+from twosample_cli.core.resampling.pvalue import Decision
+from twosample_cli.methods.base import Finding, Method, TooFewUnits, assemble
+from twosample_cli.options import Dependence, Grouping, Options, Reading, Selection
 from twosample_cli.result import Result
 
 Group = TypeVar("Group", bound=Options)
 
 
 def option_groups(method: Method) -> tuple[type[Options], ...]:
-    grouping = () if method.takes_series else (Grouping,)
+    grouping = () if method.takes_series else (Grouping, Dependence)
     return (*grouping, method.settings, Selection, Reading)
 
 
@@ -38,13 +38,16 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
         series = load_series(sources[0], reading, selection, **keys)
         finding = method.run(series, settings, rng) if series.encoding.columns else undecided
         return assemble(method.name, series, (len(series.values),), settings, finding)
-    grouping = pick(Grouping, values)
-    samples = load_samples(sources, reading, selection, grouping, method.holding, reading_rng)
+    groups = pick(Grouping, values), pick(Dependence, values)
+    samples = load_samples(sources, reading, selection, *groups, method.holding, reading_rng)
     if samples.encoding.columns and values.get("at") is not None:
         points = load_points(values["at"], reading, samples.encoding)
         settings = pick(method.settings, {**values, "at": points})
-    finding = method.run(samples, settings, rng) if samples.encoding.columns else undecided
-    return assemble(method.name, samples, (len(samples.x), len(samples.y)), settings, finding)
+    try:
+        finding = method.run(samples, settings, rng) if samples.encoding.columns else undecided
+    except TooFewUnits:
+        finding = replace(undecided, decision=replace(undecided.decision, least_p=1.0))
+    return assemble(method.name, samples, tuple(map(len, samples.raw)), settings, finding)
 
 
 def as_function(method: Method) -> Callable[..., Result]:
@@ -55,6 +58,8 @@ def as_function(method: Method) -> Callable[..., Result]:
         if method.takes_series
         else [inspect.Parameter("x", positional), inspect.Parameter("y", positional, default=None)]
     )
+    if method.holding.samples > 2:
+        inputs.append(inspect.Parameter("more", inspect.Parameter.VAR_POSITIONAL))
     options = [entry for group in option_groups(method) for entry in fields(group)]
     keywords = [
         inspect.Parameter(f.name, inspect.Parameter.KEYWORD_ONLY, default=f.default)
@@ -64,8 +69,8 @@ def as_function(method: Method) -> Callable[..., Result]:
 
     def function(*args: Any, **kwargs: Any) -> Result:
         values = signature.bind(*args, **kwargs).arguments
-        sources = [values[p.name] for p in inputs if values.get(p.name) is not None]
-        return run(method, sources, values)
+        sources = [values[p.name] for p in inputs[:2] if values.get(p.name) is not None]
+        return run(method, [*sources, *values.get("more", ())], values)
 
     function.__name__ = function.__qualname__ = method.name.replace("-", "_")
     function.__module__ = "twosample_cli"

@@ -102,12 +102,28 @@ class Selection(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class Grouping(Options):
-    """Two samples from one table."""
+    """Samples from one table."""
 
-    by: str | None = option(None, "Split one file in two by this column.", metavar="COLUMN")
+    by: str | None = option(None, "Split one file into samples by this column.", metavar="COLUMN")
     group: Sequence[str] = option(
-        (), "With --by: a value to compare; give it twice.", metavar="VALUE"
+        (), "With --by: a value to compare; give it for each sample.", metavar="VALUE"
     )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dependence(Options):
+    """How rows hang together. With none of these, it is found from the data."""
+
+    unit: str | None = option(None, "Rows that share a value move together.", metavar="COLUMN")
+    pair: str | None = option(None, "Names a subject that is in each sample.", metavar="COLUMN")
+    time: str | None = option(None, "Rows close in time move together.", metavar="COLUMN")
+    independent: bool = option(False, "Take the rows as independent draws.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        given = [flag(entry.name) for entry in fields(self) if getattr(self, entry.name)]
+        if len(given) > 1:
+            raise InputError(f"{' and '.join(given)} each say how rows hang together. Give one.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ class Entry(NamedTuple):
 
 
 REGISTRY = {
-    "compare": Entry("compare", "Say whether two samples differ, how much, and where."),
+    "compare": Entry("compare", "Say whether samples differ, how much, and where."),
     "changepoint": Entry("changepoint", "Find when a series changed, and in which columns."),
     "l1_me": Entry("l1", "Test at learned locations, and show where one is denser."),
     "l1_scf": Entry("l1", "Test at learned frequencies, for fine structure."),

@@ -15,6 +15,8 @@ class Check(NamedTuple):
 def rejection_check(result: Result) -> Check:
     what = "difference" if result.change_points is None else "change"
     found = f"{'a' if result.reject else 'no'} {what} was found"
+    if result.design and result.design.too_few:
+        found = "there were too few units to decide"
     return Check(result.reject, f"{found} (p = {result.p_value:.3g}, alpha {result.alpha:g})")
 
 

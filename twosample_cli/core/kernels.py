@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, subsample
 
 KernelName = Literal["energy", "gaussian", "laplace"]
 
@@ -38,7 +38,7 @@ def gram(a: Array, b: Array, kernel: KernelName, bandwidth: float = 1.0) -> Arra
 
 def median_distance(points: Array, rng: np.random.Generator, rows: int = 400) -> float:
     """The median distance over random pairs of rows that differ; 1 if there are none."""
-    some = points[rng.choice(len(points), min(rows, len(points)), replace=False)]
+    some = subsample(points, rows, rng)
     gaps = np.vstack([some - np.roll(some, lag, axis=0) for lag in range(1, 9)])
     squared = np.einsum("ij,ij->i", gaps, gaps)
     distinct = np.sort(squared[squared > 0])

@@ -6,7 +6,7 @@ Rows have about unit spread, with the first sample's n on top.
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.permutation import observed_contrast
+from twosample_cli.core.resampling.design import Design
 
 MOST_COLUMNS = 128
 
@@ -17,7 +17,7 @@ def _squared_scores(features: Array, contrast: Array) -> Array:
 
 def column_evidence(rows: Array, n: int) -> Array:
     """For each column, the largest squared z-score of its mean, its spread and its histogram."""
-    contrast = observed_contrast(n, len(rows)).astype(rows.dtype)
+    contrast = Design.of_rows([n, len(rows) - n]).contrast().astype(rows.dtype)
     mean = _squared_scores(rows, contrast)
     spread = _squared_scores(np.abs(rows - rows.mean(axis=0)), contrast)
 

@@ -11,12 +11,11 @@ from twosample_cli.data.encode.coders import OTHER
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.encode.scaling import fit_scaling
 from twosample_cli.data.phrases import counted, listing, quote
-from twosample_cli.data.sample.reservoir import Pool, Scan, row_keys
+from twosample_cli.data.sample.reservoir import Pool, Scan
 from twosample_cli.result import Note
 
 EXTREME = 1_000  # robust standard deviations
 MOST_ITEMS = 5
-FEWEST_COPIES = 5
 
 
 def _summary(code: str, lead: str, items: Sequence[str]) -> Iterator[Note]:
@@ -84,11 +83,10 @@ def _extreme_cells(pool: Pool, tested: Tested, encoding: Encoding) -> Iterator[s
 
 
 def missing_note(pool: Pool, tested: Tested) -> Iterator[Note]:
-    first, second = pool.samples
     gappy = [coder for coder in tested.coders if pool.missing[coder.place]]
     items = [
-        f"{quote(c.field.name)} {first.tally.missing[c.place]:,} in {first.name} and "
-        f"{second.tally.missing[c.place]:,} in {second.name}"
+        f"{quote(c.field.name)} "
+        + " and ".join(f"{own.tally.missing[c.place]:,} in {own.name}" for own in pool.samples)
         for c in sorted(gappy, key=lambda coder: -pool.missing[coder.place])
     ]
     yield from _summary("missing-values", "Missing cells count as part of the data", items)
@@ -101,36 +99,10 @@ def new_levels(
         if not column.levels:
             continue
         codes = (rows[:, index][~np.isnan(rows[:, index])].astype(int) for rows in raw)
-        seen = [np.bincount(own, minlength=len(column.levels)) > 0 for own in codes]
+        seen = np.array([np.bincount(own, minlength=len(column.levels)) > 0 for own in codes])
         items = [
-            f"{listing([column.levels[i] for i in np.flatnonzero(own & ~other)])} only in {name}"
-            for name, own, other in zip(names, seen, seen[::-1], strict=True)
-            if (own & ~other).any()
+            f"{listing([column.levels[i] for i in np.flatnonzero(own)])} only in {name}"
+            for name, own in zip(names, seen & (seen.sum(axis=0) == 1), strict=True)
+            if own.any()
         ]
         yield from _summary("new-levels", f"Levels of {quote(column.name)}", items)
-
-
-def copied_rows(raw: Sequence[NDArray[Any]]) -> Iterator[Note]:
-    """Rows in both samples, where repeats within the samples show that chance is not the cause."""
-    factors = row_keys(np.arange(raw[0].shape[1]), np.uint64(1)) | np.uint64(1)
-    first, second = (np.sort(_row_hashes(rows, factors)) for rows in raw)
-    if not len(first) or not len(second):
-        return
-    shared = int((second[np.searchsorted(second, first) % len(second)] == first).sum())
-    repeated = max(2 * np.count_nonzero(own[1:] == own[:-1]) / len(own) for own in (first, second))
-    by_chance = repeated * max(len(first), len(second))
-    if shared >= max(FEWEST_COPIES, 0.01 * min(len(first), len(second))) + 3 * by_chance:
-        yield Note(
-            "copied-rows",
-            f"The samples share {shared:,} identical rows. The test assumes independent samples, "
-            "and copies make them look more alike than they are.",
-        )
-
-
-def _row_hashes(rows: NDArray[Any], factors: NDArray[Any]) -> NDArray[Any]:
-    hashes = np.zeros(len(rows), np.uint64)
-    step = max(1, (1 << 18) // max(1, len(factors)))
-    for start in range(0, len(rows), step):
-        bits = (rows[start : start + step] + 0.0).view(np.uint64)
-        hashes[start : start + step] = ((bits ^ (bits >> np.uint64(32))) * factors).sum(axis=1)
-    return hashes

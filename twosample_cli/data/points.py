@@ -9,6 +9,7 @@ from twosample_cli.data.batch import Batch, join, number_label
 from twosample_cli.data.cells.moments import DateStyle
 from twosample_cli.data.cells.numerals import MISSING, POINT
 from twosample_cli.data.columns.lineup import pair_names
+from twosample_cli.data.design.copies import COPIES
 from twosample_cli.data.encode.coders import Coder, raw_rows
 from twosample_cli.data.encode.encoding import Encoding, Field
 from twosample_cli.data.phrases import counted, listing, quote
@@ -22,6 +23,11 @@ from twosample_cli.options import Reading
 def load_points(source: Any, reading: Reading, encoding: Encoding) -> NDArray[Any]:
     """Raw rows for given locations, their columns matched to the samples' by name."""
     names = [column.name for column in encoding.columns]
+    if COPIES in names:
+        raise InputError(
+            "One sample has far more copied rows than the other, which no location can show. "
+            "Remove the copies, or give --independent with --at."
+        )
     flat = isinstance(source, list | tuple | np.ndarray) and all(map(np.isscalar, source))
     if flat and len(names) > 1:
         source = [source]

@@ -1,17 +1,17 @@
 """What the data layer hands to a test."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from numpy.typing import NDArray
 
 from twosample_cli.data.encode.encoding import Encoding
-from twosample_cli.result import Breakage, IgnoredColumn, Note
+from twosample_cli.result import Breakage, Design, IgnoredColumn, Note
 
 # A picklable piece of the rows that are not held. Calling it reads the piece and yields
-# (0 or 1 for the sample, a block of encoded rows).
-Part = Callable[[], Iterator[tuple[int, NDArray[Any]]]]
+# the sample, a block of encoded rows, and their units if rows hang together.
+Part = Callable[[], Iterator[tuple[int, NDArray[Any], NDArray[Any] | None]]]
 
 FEWEST_HELD = 1_000
 
@@ -22,6 +22,7 @@ class Holding:
 
     rows: int = 2_000_000
     cells: int = 20_000_000
+    samples: int = 2  # the most that the test takes
 
     def capacity(self, width: int) -> int:
         return min(self.rows, max(FEWEST_HELD, self.cells // max(1, width)))
@@ -41,17 +42,42 @@ class Dataset:
 
 @dataclass(frozen=True, kw_only=True)
 class Samples(Dataset):
-    """Two samples: every row in the input's order, or a random subsample when there are many."""
+    """Every row in the input's order, or a random subsample when there are many."""
 
-    x: NDArray[Any]  # rows x features: encoded, scaled, finite float64
-    y: NDArray[Any]
-    raw: tuple[NDArray[Any], NDArray[Any]]  # the same rows x columns, as `Encoding.encode` takes
-    rest: tuple[Part, ...] = ()  # every usable row that is not in x or y
+    values: NDArray[Any]  # rows x features, one sample after the other: encoded and finite
+    labels: NDArray[Any]  # each row's sample
+    units: NDArray[Any] | None  # each row's unit, unless rows are independent
+    lingering: float  # the correlation of neighbouring blocks, if they are shorter than the memory
+    design: Design
+    raw: tuple[NDArray[Any], ...]  # each sample's rows x columns, as `Encoding.encode` takes
+    rest: tuple[Part, ...] = ()  # every usable row that is not held
+
+    @property
+    def x(self) -> NDArray[Any]:
+        return self.values[: len(self.raw[0])]
+
+    @property
+    def y(self) -> NDArray[Any]:
+        return self.values[len(self.raw[0]) :]
 
     @property
     def usable_rows(self) -> tuple[int, ...]:
         """Of each sample; at most this many if some are not held."""
-        return self.rows if self.rest else (len(self.x), len(self.y))
+        return self.rows if self.rest else tuple(map(len, self.raw))
+
+    def pair(self, first: int, second: int) -> "Samples":
+        if len(self.names) == 2:
+            return self
+        chosen = (self.labels == first) | (self.labels == second)
+        return replace(
+            self,
+            names=(self.names[first], self.names[second]),
+            rows=(self.rows[first], self.rows[second]),
+            values=self.values[chosen],
+            labels=(self.labels[chosen] == second).astype(int),
+            units=None if self.units is None else self.units[chosen],
+            raw=(self.raw[first], self.raw[second]),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

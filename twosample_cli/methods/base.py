@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.permutation import Decision
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.groups import Budget
+from twosample_cli.core.resampling.lingering import BOUNDLESS
+from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.data.samples import Dataset, Holding, Samples
 from twosample_cli.errors import InputError
 from twosample_cli.options import Settings
@@ -18,6 +21,10 @@ from twosample_cli.result.pictures import Scatter
 PICTURE_ROWS = 1500
 EXACT_BYTES = 4e9
 MOST_PAIRED_ROWS = 100_000
+
+
+class TooFewUnits(Exception):
+    """A test that learns on some units has none left to test, so it decides nothing."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +64,13 @@ def assemble(
     )
     kind = finding.calibration or ("permutation" if draws else "asymptotic")
     sizes = zip(data.names, data.rows, finding.rows_used or held, strict=True)
+    design = None
+    if isinstance(data, Samples):
+        # A handful of units, or blocks that linger, can show only an overwhelming difference.
+        margin = 1 if data.units is None else 5
+        blind = margin * decision.least_p > settings.alpha or data.lingering >= BOUNDLESS
+        too_few = blind and decision.p_value > settings.alpha
+        design = replace(data.design, independent_p_value=decision.independent_p, too_few=too_few)
     return Result(
         method=name,
         statistic=decision.statistic,
@@ -71,6 +85,7 @@ def assemble(
         columns=tuple(column.name for column in data.encoding.columns),
         ignored_columns=data.ignored,
         breakages=data.breakages,
+        design=design,
         parameters=finding.parameters,
         seed=settings.seed,
         notes=data.notes + finding.notes,
@@ -79,8 +94,17 @@ def assemble(
     )
 
 
+def design_of(samples: Samples) -> Design:
+    matched = samples.design.kind in ("pairs", "blocks")
+    return Design(samples.labels, samples.units, samples.lingering, matched)
+
+
+def budget_of(settings: Settings, rng: np.random.Generator) -> Budget:
+    return Budget(settings.permutation_count(), settings.alpha, rng)
+
+
 def require_rows(samples: Samples, needed: int, why: str = "") -> None:
-    for name, rows in zip(samples.names, (samples.x, samples.y), strict=True):
+    for name, rows in zip(samples.names, samples.raw, strict=True):
         if len(rows) < needed:
             raise InputError(
                 f"{name}: this test needs {needed} rows in each sample, and has {len(rows)}.{why}"
@@ -101,25 +125,34 @@ def require_exact_fits(
     elif needed_bytes > EXACT_BYTES:
         cost = f"would need {needed_bytes / 1e9:,.1f} GB; the limit is {EXACT_BYTES / 1e9:g} GB"
     elif samples.rest:
-        cost = f"needs every row in memory, where {len(samples.x) + len(samples.y):,} fit"
+        cost = f"needs every row in memory, where {len(samples.values):,} fit"
     else:
         return
     raise InputError(f"--exact on {rows:,.0f} rows {cost}. Leave it out for the linear-time form.")
 
 
+@dataclass(frozen=True)
+class Rows:
+    """Some of the held rows, each sample's in random order."""
+
+    values: Array
+    design: Design
+
+
 def split(
     samples: Samples, fraction: float, rng: np.random.Generator, most: int
-) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
-    """Random (training, test) rows of each sample, with at most `most` of each for training."""
+) -> tuple[Rows, Rows]:
+    """Rows to learn on, at most `most` of each sample, and rows to test."""
     needed = math.ceil(4 / min(fraction, 1 - fraction) - 1e-9)
     require_rows(samples, needed, " It learns on some and tests the others; compare needs fewer.")
-    training, test = [], []
-    for rows in (samples.x, samples.y):
-        cut = min(int(fraction * len(rows) + 1e-9), most)
-        order = rng.permutation(len(rows))
-        training.append(rows[order[:cut]])
-        test.append(rows[order[cut:]])
-    return (training[0], training[1]), (test[0], test[1])
+    design = design_of(samples)
+    training, test = (
+        Rows(samples.values[index], design.take(index))
+        for index in design.split(fraction, most, rng)
+    )
+    if min(*training.design.sizes, *test.design.sizes) < 2:
+        raise TooFewUnits
+    return training, test
 
 
 def column_starts(samples: Dataset) -> Array:

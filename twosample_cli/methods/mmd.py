@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 
+from twosample_cli.core.kernels import KernelName
 from twosample_cli.core.mmd import (
     kernel_test,
     linear_kernel_test,
@@ -16,8 +17,11 @@ from twosample_cli.data.samples import Samples
 from twosample_cli.methods.base import (
     Finding,
     Method,
+    Rows,
+    budget_of,
     column_scatter,
     column_starts,
+    design_of,
     moment_gaps,
     require_exact_fits,
     require_rows,
@@ -46,31 +50,37 @@ class MmdSettings(SizedSettings):
 
 def run(samples: Samples, settings: MmdSettings, rng: np.random.Generator) -> Finding:
     """The classic kernel test, as a baseline."""
-    paired, bandwidth = settings.estimator == "linear", settings.bandwidth
-    if settings.exact and not paired:
+    # The linear estimator's terms would share units, so landmarks keep the time linear instead.
+    paired, bandwidth = settings.estimator == "linear" and samples.units is None, settings.bandwidth
+    if settings.exact and settings.estimator == "quadratic":
         require_exact_fits(samples, 0)
     if bandwidth is None:
-        training, (x, y) = split(samples, 0.5, rng, TRAINING_ROWS[settings.estimator])
+        training, test = split(
+            samples, 0.5, rng, TRAINING_ROWS["linear" if paired else "quadratic"]
+        )
         # Far more rows can show a difference that these cannot, so a guess would cost much.
-        lead = 4.0 if min(len(x), len(y)) > 4 * len(training[0]) else 1.0
-        bandwidth = most_powerful_bandwidth(*training, paired, lead, rng)
+        # So would one from rows that hang together, whose noise the choice misjudges.
+        blind = min(test.design.sizes) > 4 * training.design.n or samples.units is not None
+        lead = 4.0 if blind else 1.0
+        bandwidth = most_powerful_bandwidth(training.values, training.design, paired, lead, rng)
     else:
         require_rows(samples, 2)
-        x, y = rng.permutation(samples.x), rng.permutation(samples.y)
+        design = design_of(samples)
+        order = design.shuffled(rng)
+        test = Rows(samples.values[order], design.take(order))
 
-    calibration = settings.permutation_count(), settings.alpha, rng
+    kernel: KernelName = "gaussian"
+    problem = test.values, test.design, kernel, bandwidth, budget_of(settings, rng)
     form, rows_used = "exact", None
     if paired:
-        terms = paired_terms(x, y, bandwidth)
-        decision = paired_test(terms, *calibration)
-        rows_used = (
-            len(samples.x) - len(x) + 2 * len(terms),
-            len(samples.y) - len(y) + 2 * len(terms),
-        )
-    elif settings.exact or len(x) + len(y) <= EXACT_ROWS:
-        decision = kernel_test(np.vstack([x, y]), len(x), "gaussian", bandwidth, *calibration)
+        terms = paired_terms(test.values, test.design.n, bandwidth)
+        decision = paired_test(terms, problem[-1])
+        unused = test.design.sizes - 2 * len(terms)
+        rows_used = tuple((np.bincount(samples.labels) - unused).tolist())
+    elif settings.estimator == "quadratic" and (settings.exact or len(test.values) <= EXACT_ROWS):
+        decision = kernel_test(*problem)
     else:
-        form, decision = "linear", linear_kernel_test(x, y, "gaussian", bandwidth, *calibration)
+        form, decision = "linear", linear_kernel_test(*problem)
 
     parameters = {"estimator": settings.estimator, "bandwidth": bandwidth, "form": form}
     return Finding(decision, parameters, {"pictures": (_picture(samples),)}, rows_used)

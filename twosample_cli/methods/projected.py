@@ -1,19 +1,29 @@
 """Projected soft rank energy (Masud, Lyu and Aeron 2021), with a valid p-value."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array, blocks
-from twosample_cli.core.permutation import decide, labellings
 from twosample_cli.core.projection.ascent import orthonormal
 from twosample_cli.core.projection.search import AmbientSearch, Limits, refine
 from twosample_cli.core.projection.starts import best_start
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.groups import Budget, Groups
+from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.data.samples import Samples
 from twosample_cli.errors import InputError
-from twosample_cli.methods.base import Finding, Method, scatter, split
+from twosample_cli.methods.base import (
+    Finding,
+    Method,
+    TooFewUnits,
+    budget_of,
+    design_of,
+    scatter,
+    split,
+)
 from twosample_cli.methods.ranking import SoftSettings, rank_test, refuse_oversized
 from twosample_cli.options import option
 from twosample_cli.parallel import ordered_map
@@ -60,42 +70,51 @@ def _held_out(samples: Samples, settings: ProjectedSettings, rng: np.random.Gene
     refuse_oversized(samples, settings, 1 - settings.train_fraction)
     most = TRAINING_CELLS // max(samples.x.shape[1], 10)
     training, held_out = split(samples, settings.train_fraction, rng, most)
-    limits = Limits.of(np.vstack(training))
-    rows = limits.apply(np.vstack(training))
-    first = np.arange(len(rows)) < len(training[0])
-    start = orthonormal(best_start(rows, first, settings.dimensions))
+    limits = Limits.of(training.values)
+    rows = limits.apply(training.values)
+    start = orthonormal(best_start(rows, training.design, settings.dimensions))
     epsilon = settings.epsilon_for(rows @ start)
-    basis = _oriented(refine(rows, first, start, epsilon, settings.kernel, rng))
-    x, y = (
-        np.vstack([limits.apply(sample[part]) @ basis for part in blocks(*sample.shape)])
-        for sample in held_out
+    basis = _oriented(refine(rows, training.design, start, epsilon, settings.kernel, rng))
+    rows = np.vstack(
+        [limits.apply(held_out.values[part]) @ basis for part in blocks(*held_out.values.shape)]
     )
-    test = rank_test(x, y, settings, rng)
+    test = rank_test(rows, held_out.design, settings, rng)
     parameters = test.parameters | {
         "dimensions": basis.shape[1],
         "train_fraction": settings.train_fraction,
     }
-    details = _details(samples, basis, "Held-out rows, projected", x, y)
+    details = _details(samples, basis, "Held-out rows, projected", rows, held_out.design.n)
     return Finding(test.decision, parameters, details)
 
 
 def _ambient(samples: Samples, settings: ProjectedSettings, rng: np.random.Generator) -> Finding:
-    n, m, width = len(samples.x), len(samples.y), samples.x.shape[1]
-    if n + m > MOST_AMBIENT_ROWS or samples.rest:
+    design, width = design_of(samples), samples.values.shape[1]
+    if len(design) > MOST_AMBIENT_ROWS or samples.rest:
         raise InputError(
             f"--ambient repeats its search in every permutation and takes {MOST_AMBIENT_ROWS:,} "
             f"rows at most, not {sum(samples.rows):,}. Drop --ambient."
         )
-    pooled = np.vstack([samples.x, samples.y])
-    rows = Limits.of(pooled).apply(pooled)
+    if design.lingering:  # the maximum has no features in which to allow for that
+        raise TooFewUnits
+    rows = Limits.of(samples.values).apply(samples.values)
     dimensions = settings.dimensions or min(AMBIENT_DIMENSIONS, width)
     epsilon = settings.epsilon or settings.epsilon_for(rows) * math.sqrt(dimensions / width)
     search = AmbientSearch(rows, dimensions, epsilon, settings.kernel, rng)
-    count = settings.permutation_count()
-    labels = np.vstack(list(labellings(n, m, count, rng)))
-    maxima = track(ordered_map(search.maximise, labels), "Permuting", count + 1)
-    basis, observed = next(maxima)
-    values = np.array([observed.value, *(maximum.value for _, maximum in maxima)])
+
+    def test(groups: Groups, budget: Budget) -> Decision:
+        def statistic(contrasts: Array) -> Array:
+            maxima = ordered_map(search.maximise, groups.by_row(contrasts).astype(float))
+            values = [best.value for _, best in track(maxima, "Permuting", len(contrasts))]
+            return np.array(values) * dimensions / width
+
+        return groups.test(statistic, budget, 1e-6)
+
+    budget = budget_of(settings, rng)
+    decision = test(Groups.of(design), budget)
+    if design.units is not None:
+        plain = test(Groups.of(Design(design.labels)), budget.brief)
+        decision = replace(decision, independent_p=plain.p_value)
+    basis, observed = search.maximise(design.contrast())
     parameters = {
         "form": "exact",
         "kernel": settings.kernel,
@@ -105,8 +124,8 @@ def _ambient(samples: Samples, settings: ProjectedSettings, rng: np.random.Gener
         "ambient": True,
     }
     basis = _oriented(basis)
-    details = _details(samples, basis, "Rows, projected", rows[:n] @ basis, rows[n:] @ basis)
-    return Finding(decide(values * dimensions / width, settings.alpha), parameters, details)
+    details = _details(samples, basis, "Rows, projected", rows @ basis, design.n)
+    return Finding(decision, parameters, details)
 
 
 def _oriented(basis: Array) -> Array:
@@ -114,13 +133,16 @@ def _oriented(basis: Array) -> Array:
     return basis * np.sign(basis[np.abs(basis).argmax(axis=0), np.arange(basis.shape[1])])
 
 
-def _details(samples: Samples, basis: Array, title: str, x: Array, y: Array) -> dict[str, Any]:
+def _details(samples: Samples, basis: Array, title: str, rows: Array, n: int) -> dict[str, Any]:
     names = samples.encoding.feature_names
     directions = tuple(
         Direction(dict(zip(names, u, strict=True))) for u in (basis.T + 0.0).tolist()
     )
     axes = ("direction 1", "direction 2")[: len(directions)]
-    return {"directions": directions, "pictures": (scatter(title, axes, x[:, :2], y[:, :2]),)}
+    return {
+        "directions": directions,
+        "pictures": (scatter(title, axes, rows[:n, :2], rows[n:, :2]),),
+    }
 
 
 PROJECTED = Method("projected", ProjectedSettings, run)

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, subsample
 from twosample_cli.core.kernels import KernelName, median_distance
-from twosample_cli.core.mmd import kernel_test, linear_kernel_test, pooled_subsample
-from twosample_cli.core.permutation import Decision
+from twosample_cli.core.mmd import kernel_test, linear_kernel_test
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.core.transport.ranks import hard_ranks, soft_ranks
 from twosample_cli.core.transport.reference import reference_points
 from twosample_cli.core.transport.rows import typical_radius
@@ -16,6 +17,8 @@ from twosample_cli.data.samples import Samples
 from twosample_cli.methods.base import (
     PICTURE_ROWS,
     Finding,
+    budget_of,
+    design_of,
     moment_gaps,
     require_exact_fits,
     scatter,
@@ -63,10 +66,12 @@ class RankTest:
     ranks: tuple[Array, Array]  # of each sample, or of some of its rows
 
 
-def rank_test(x: Array, y: Array, settings: RankSettings, rng: np.random.Generator) -> RankTest:
+def rank_test(
+    pooled: Array, design: Design, settings: RankSettings, rng: np.random.Generator
+) -> RankTest:
     """The test on soft ranks if the settings have an epsilon, and on hard ranks otherwise."""
-    exact = settings.exact or len(x) + len(y) <= EXACT_ROWS
-    rows = np.vstack([x, y]) if exact else pooled_subsample(x, y, MAP_ROWS, rng)
+    exact = settings.exact or len(pooled) <= EXACT_ROWS
+    rows = pooled if exact else subsample(pooled, MAP_ROWS, rng)
     hard = not isinstance(settings, SoftSettings)
     reference = reference_points(len(rows), rows.shape[1], rng, hard)
     parameters: dict[str, Any] = {"form": "exact" if exact else "linear", "kernel": settings.kernel}
@@ -84,12 +89,14 @@ def rank_test(x: Array, y: Array, settings: RankSettings, rng: np.random.Generat
     bandwidth = 1.0
     if settings.kernel != "energy":
         bandwidth = parameters["bandwidth"] = median_distance(ranks[np.argsort(ranks[:, 0])], rng)
-    test = settings.kernel, bandwidth, settings.permutation_count(), settings.alpha, rng
+    test = design, settings.kernel, bandwidth, budget_of(settings, rng)
     if exact:
-        decision = kernel_test(ranks, len(x), *test)
-        return RankTest(decision, parameters, (ranks[: len(x)], ranks[len(x) :]))
-    first, second = (soft.extend(s[:: -(-len(s) // PICTURE_ROWS)]) for s in (x, y))
-    return RankTest(linear_kernel_test(x, y, *test, soft.extend), parameters, (first, second))
+        return RankTest(
+            kernel_test(ranks, *test), parameters, (ranks[: design.n], ranks[design.n :])
+        )
+    some = (own[:: -(-len(own) // PICTURE_ROWS)] for own in np.split(pooled, [design.n]))
+    first, second = map(soft.extend, some)
+    return RankTest(linear_kernel_test(pooled, *test, soft.extend), parameters, (first, second))
 
 
 def refuse_oversized(samples: Samples, settings: RankSettings, share: float = 1.0) -> None:
@@ -104,7 +111,7 @@ def refuse_oversized(samples: Samples, settings: RankSettings, share: float = 1.
 def rank_finding(samples: Samples, settings: RankSettings, rng: np.random.Generator) -> Finding:
     """The test on all columns, with a picture of the two in which the ranks differ most."""
     refuse_oversized(samples, settings)
-    test = rank_test(samples.x, samples.y, settings, rng)
+    test = rank_test(samples.values, design_of(samples), settings, rng)
     x, y = test.ranks
     shown = np.sort(np.argsort(-moment_gaps(x, y))[:2])
     names = samples.encoding.feature_names

@@ -70,6 +70,6 @@ def _samples_figure(result: Result) -> Figure:
             draw_histogram(axes, picture)
     draw_null(figure.add_subplot(rows, across, count), result)
     keys = [figure.axes[0].plot([], [], "s", color=colour)[0] for colour in COLOURS]
-    names = [label(sample.name, 45) for sample in result.samples]
+    names = [label(name, 45) for name in result.pictured or (own.name for own in result.samples)]
     figure.legend(keys[: len(names)], names, loc="outside lower center", ncols=2)
     return figure

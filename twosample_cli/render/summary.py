@@ -5,7 +5,8 @@ from typing import Any
 
 from twosample_cli.render.series import series_sections, series_verdict
 from twosample_cli.render.text import Section, listed, number, printable
-from twosample_cli.result import IgnoredColumn, Result, TimeRange
+from twosample_cli.result import Design, IgnoredColumn, Result, TimeRange
+from twosample_cli.result.records import NO_CHANGE
 
 LEAST_COLUMNS_SHOWN = 5
 MOST_BREAKAGES, MOST_RANGES = 10, 2
@@ -24,6 +25,9 @@ def verdict(result: Result) -> str:
         return series_verdict(result, p)
     if result.reject:
         return f"The samples differ ({p})."
+    if result.design and result.design.too_few:
+        what = "rows" if result.design.kind == "rows" else f"independent {result.design.kind}"
+        return f"There are too few {what} to decide ({p})."
     return f"No {'other ' * bool(result.breakages)}difference was found ({p})."
 
 
@@ -33,15 +37,23 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
     yield "Statistic", number(result.statistic)
     yield "Threshold", f"{number(result.threshold)} at alpha {result.alpha:g}"
     yield "p-value", f"{result.p_value:.3g} ({_source(result)})"
+    if result.design:
+        yield "Design", printable(_design(result.design))
     if effect := result.effect:
         size = f"AUC {effect.auc:.3f}, 95% interval {effect.low:.3f} to {effect.high:.3f}"
+        size += ", for the farthest pair" * bool(result.contrasts)
         missed = f"; a difference of up to about {max(effect.high, 0.5):.2f} could have been missed"
         yield (
             "Size",
             f"{size}\n0.5 is indistinguishable"
-            + (", 1 is fully apart" if result.reject else missed),
+            + (
+                ", 1 is fully apart"
+                if result.reject or (result.design and result.design.too_few)
+                else missed
+            ),
         )
-    labels = ("First", "Second") if len(result.samples) == 2 else ("Series",)
+    labels = {1: ["Series"], 2: ["First", "Second"]}.get(len(result.samples))
+    labels = labels or ["Samples", *[""] * (len(result.samples) - 1)]
     for label, sample in zip(labels, result.samples, strict=True):
         used = f", {sample.rows_used:,} used" * (sample.rows_used != sample.rows)
         yield label, printable(f"{sample.name} ({sample.rows:,} rows{used})")
@@ -53,6 +65,18 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
             "Times",
             "\n".join(printable(_range(c, own, result)) for c in timed for own in c.ranges),
         )
+
+
+def _design(design: Design) -> str:
+    if design.kind == "rows":
+        return f"independent rows ({design.reason})"
+    counts = [f"{count:,}" for count in design.units]
+    same = len({*counts}) == 1 and (design.kind == "pairs" or len(counts) > 2)
+    count = counts[0] if same else " + ".join(counts)
+    key = f" by {design.column}" * bool(design.column)
+    plain = design.independent_p_value
+    otherwise = "" if plain is None else f"; independent rows would give p near {plain:.2g}"
+    return f"{count} {design.kind}{key} ({design.reason}){otherwise}"
 
 
 def _range(column: IgnoredColumn, own: TimeRange, result: Result) -> str:
@@ -82,6 +106,8 @@ def _source(result: Result) -> str:
 
 
 def sections(result: Result, most_columns: int) -> Iterator[Section]:
+    if result.contrasts:
+        yield from _contrasts(result, most_columns)
     if result.by_column:
         yield _columns(result, most_columns)
     if result.locations:
@@ -92,10 +118,34 @@ def sections(result: Result, most_columns: int) -> Iterator[Section]:
     yield from series_sections(result)
 
 
+def _contrasts(result: Result, most: int) -> Iterator[Section]:
+    contrasts = result.contrasts or ()
+    rows = [
+        (
+            printable(c.first),
+            printable(c.second),
+            f"{c.p_adjusted:.2g}",
+            f"{c.auc:.3f}",
+            listed(c.columns, 3),
+        )
+        for c in contrasts[:most]
+    ]
+    differing = [{c.first, c.second} for c in contrasts if c.p_adjusted <= result.alpha]
+    apart = set.intersection(*differing) if len(differing) > 1 else ()
+    footer = "".join(f"{printable(name)} is in every pair that differs. " for name in apart)
+    footer += f"{len(contrasts) - most:,} more; --json lists all." * (len(contrasts) > most)
+    headers = ("First", "Second", "Adjusted p", "AUC", "Columns")
+    yield Section("Pairs of samples", headers, [*rows], (2, 3), footer.strip())
+    reference = result.samples[0].name
+    nearest = sorted((c for c in contrasts if c.first == reference), key=lambda c: c.auc)
+    ranked = [(printable(c.second), f"{c.auc:.3f}") for c in nearest]
+    yield Section(f"Nearest to {printable(reference)} first", ("Sample", "AUC"), [*ranked], (1,))
+
+
 def _columns(result: Result, most: int) -> Section:
     columns = result.by_column or ()
-    changed = [c for c in columns if c.change != "no clear change"]
-    shown = (changed + [c for c in columns if c.change == "no clear change"])[
+    changed = [c for c in columns if c.change != NO_CHANGE]
+    shown = (changed + [c for c in columns if c.change == NO_CHANGE])[
         : min(max(len(changed), LEAST_COLUMNS_SHOWN), most)
     ]
     footer = ""
@@ -104,7 +154,11 @@ def _columns(result: Result, most: int) -> Section:
         footer = f"{hidden:,} more, {also or 'none'} of them with a clear change; --json lists all."
     rows = [(printable(c.name), f"{c.p_adjusted:.2g}", printable(c.change)) for c in shown]
     return Section(
-        "Columns", ("Column", "Adjusted p", "From first to second"), [*rows], (1,), footer
+        "Columns",
+        ("Column", "Adjusted p", "Largest change" if result.contrasts else "From first to second"),
+        [*rows],
+        (1,),
+        footer,
     )
 
 

@@ -11,6 +11,7 @@ from twosample_cli.result.pictures import Picture
 from twosample_cli.result.series import Background, ChangePoint
 
 SCHEMA_VERSION = 1
+NO_CHANGE = "no clear change"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,29 @@ class Breakage:
     column: str
     kind: str
     message: str
+
+
+@dataclass(frozen=True)
+class Design:
+    """How the rows were taken to hang together."""
+
+    kind: str  # rows, units, pairs or blocks
+    column: str | None
+    units: tuple[int, ...]  # in each sample
+    reason: str
+    independent_p_value: float | None = None  # about what independent rows would give
+    too_few: bool = False  # whether nothing was found, with too few units for that to mean much
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Two of three or more samples."""
+
+    first: str
+    second: str
+    p_adjusted: float
+    auc: float
+    columns: tuple[str, ...]  # those that differ
 
 
 @dataclass(frozen=True)
@@ -97,10 +121,12 @@ class Result:
     columns: tuple[str, ...]
     ignored_columns: tuple[IgnoredColumn, ...]
     breakages: tuple[Breakage, ...] = ()
+    design: Design | None = None
     locations: tuple[Location, ...] = ()
     directions: tuple[Direction, ...] | None = None
     effect: Effect | None = None
     by_column: tuple[ColumnChange, ...] | None = None
+    contrasts: tuple[Contrast, ...] | None = None
     change_points: tuple[ChangePoint, ...] | None = None
     candidate: ChangePoint | None = None  # the strongest, when no change passes
     background: tuple[Background, ...] | None = None
@@ -110,6 +136,7 @@ class Result:
     # For drawing only: not compared, and not in the JSON.
     null: NDArray[Any] | None = field(default=None, compare=False, repr=False)
     pictures: tuple[Picture, ...] = field(default=(), compare=False, repr=False)
+    pictured: tuple[str, ...] = field(default=(), compare=False, repr=False)  # if not all samples
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form. Parts that belong to other tests are left out."""

@@ -6,6 +6,8 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array, blocks
 from twosample_cli.core.compare.features import Features
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.lingering import BOUNDLESS
 
 MOST_TRAINING = 20_000
 MOST_TESTED = 100_000
@@ -14,16 +16,16 @@ Z_95 = 1.959964
 
 
 def held_out_auc(
-    x: Array, y: Array, features: Features, rng: np.random.Generator
+    rows: Array, design: Design, features: Features, rng: np.random.Generator
 ) -> tuple[float, float, float]:
     """The AUC, and the ends of its 95% interval."""
-    training, tested = [], []
-    for rows in (x, y):
-        order, cut = rng.permutation(len(rows)), min(len(rows) // 2, MOST_TRAINING)
-        training.append(rows[order[:cut]])
-        tested.append(rows[order[cut : cut + MOST_TESTED]])
-    witness = Witness.fit(training[0], training[1], features)
-    return auc_interval(witness(tested[0]), witness(tested[1]))
+    training, tested = design.split(0.5, MOST_TRAINING, rng)
+    # One unit cannot be split, and lingering blocks would teach the witness their own swings.
+    if design.lingering >= BOUNDLESS or min(design.take(training).sizes) == 0:
+        training, tested = Design(design.labels).split(0.5, MOST_TRAINING, rng)
+    tested = np.concatenate([tested[design.labels[tested] == s][:MOST_TESTED] for s in (0, 1)])
+    x, y = np.split(rows[training], [design.take(training).n])
+    return auc_interval(Witness.fit(x, y, features)(rows[tested]), design.take(tested))
 
 
 @dataclass(frozen=True)
@@ -86,8 +88,12 @@ def _prior_variances(squares: Array, floor: float) -> Array:
     return prior
 
 
-def auc_interval(first: Array, second: Array) -> tuple[float, float, float]:
-    """P(second > first), ties counting half, with Wilson's interval at DeLong's variance."""
+def auc_interval(scores: Array, design: Design) -> tuple[float, float, float]:
+    """P(second > first), ties counting half, with Wilson's interval at DeLong's variance.
+
+    The rows of a unit are summed before they are squared (Obuchowski 1997).
+    """
+    first, second = np.split(scores, [design.n])
 
     def share_below(values: Array, others: Array) -> Array:
         ordered = np.sort(others)
@@ -96,11 +102,17 @@ def auc_interval(first: Array, second: Array) -> tuple[float, float, float]:
         )
 
     wins, losses = share_below(second, first), share_below(first, second)
-    auc, smaller = float(wins.mean()), min(len(first), len(second))
-    variance = sum(s.var() / max(len(s) - 1, 1) for s in (wins, losses))
-    # The estimate of the variance is itself noisy on few rows, and is 0 when they separate fully.
+    auc = float(wins.mean())
+    moves = np.concatenate([(losses.mean() - losses) / len(first), (wins - auc) / len(second)])
+    smaller = min(len(np.unique(units)) for units in np.split(design.numbered, [design.n]))
+    variance = np.square(np.bincount(design.numbered, moves)).sum() * smaller / max(smaller - 1, 1)
+    # The estimate of the variance is itself noisy on few units, and is 0 when they separate fully.
     variance *= 1 + 3 / smaller
-    trials = auc * (1 - auc) / variance if variance else smaller
+    trials = (
+        auc * (1 - auc) / variance
+        if variance > 1e-20
+        else min(len(first), len(second), 2 * smaller)
+    )
     # Near 1 the variance rests on a few pairs, so it may not fall far below that of untied noise.
     trials = min(trials, 4 * len(first) * len(second) / (len(first) + len(second)))
     middle = (auc + Z_95**2 / (2 * trials)) / (1 + Z_95**2 / trials)

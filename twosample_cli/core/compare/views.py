@@ -6,8 +6,9 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.compare.features import Features
-from twosample_cli.core.permutation import GroupSums
+from twosample_cli.core.resampling.sums import GroupSums
 
+FEW_UNITS = 64  # power: fewer cannot estimate how 16 terms go together
 # Each view's share of alpha.
 WEIGHTS = {
     "columns": 0.24,
@@ -28,19 +29,23 @@ class Standardiser:
 
     whitening: Array  # units x terms x terms, lower triangular
     skewness: Array  # units x terms x 1
+    units: int  # if there are so few that z-scores crowd against their bound; or 0
 
     @classmethod
-    def fit(cls, centred: Array, groups: tuple[int, int]) -> "Standardiser":
-        """From the exact moments of the permutation law, which no relabelling changes."""
-        n, m = groups
-        values = np.ascontiguousarray(centred.transpose(1, 2, 0))
-        covariance = (values @ values.mT).astype(float) * (n * m / (n + m) / (n + m - 1))
+    def fit(cls, terms: Array, skew: float, apart: bool, units: int) -> "Standardiser":
+        """From `GroupSums.terms`: the exact moments of the differences over the labellings.
+
+        With `apart`, each term is scaled alone.
+        """
+        values = np.ascontiguousarray(terms.transpose(1, 2, 0))
+        covariance = (values @ values.mT).astype(float)
+        covariance *= np.eye(values.shape[1]) if apart else 1
         variances = covariance.diagonal(axis1=1, axis2=2)
         ridge = (0.01 * variances + 1e-8)[..., None] * np.eye(values.shape[1])
         whitening = np.linalg.inv(np.linalg.cholesky(covariance + ridge)).astype(np.float32)
         whitened = _times(whitening, values)
         third = np.vecdot(np.square(whitened), whitened)[..., None]
-        return cls(whitening, third * (n * m * (m - n) / (n + m) ** 3))
+        return cls(whitening, third * np.float32(skew), units)
 
     def scores(self, differences: Array) -> Array:
         """Units x terms x labellings.
@@ -51,6 +56,10 @@ class Standardiser:
         scores = _times(self.whitening, np.ascontiguousarray(differences.transpose(1, 2, 0)))
         if self.skewness.any():
             scores /= np.sqrt(1 + np.maximum(self.skewness * scores, 0) / 3)
+        if self.units:
+            # Student's t as a normal deviate, so that a perfect split outranks a good one.
+            explained = np.minimum(np.square(scores) / self.units, 0.999)
+            scores = np.copysign(np.sqrt((1.5 - self.units) * np.log1p(-explained)), scores)
         return scores
 
 
@@ -73,22 +82,27 @@ class Views:
     sums: GroupSums
     starts: Array  # the first encoded column of each of the file's columns
     standardisers: dict[str, Standardiser]
+    apart: bool  # whether a column's terms overlap, so that their squares cannot be added
 
     @classmethod
     def fit(cls, features: Features, sums: GroupSums, starts: Array) -> "Views":
-        families = features.families(sums.centred).items()
-        fitted = {name: Standardiser.fit(family, sums.groups) for name, family in families}
-        return cls(features, sums, starts, fitted)
+        terms, skew = sums.terms
+        families = features.families(terms).items()
+        units = len(terms) if sums.groups.sizes.max() > 1 and len(terms) < FEW_UNITS else 0
+        # What was adjusted term by term would not fit their combinations.
+        apart = units > 0 or sums.groups.lingering > 0 or sums.observed is not None
+        fitted = {name: Standardiser.fit(family, skew, apart, units) for name, family in families}
+        return cls(features, sums, starts, fitted, apart)
 
-    def score(self, labels: Array) -> Scores:
-        raw = self.features.families(self.sums.differences(labels))
+    def score(self, weights: Array) -> Scores:
+        raw = self.features.families(self.sums.differences(weights))
         z = {name: self.standardisers[name].scores(raw[name]) for name in raw}
         squares = {name: np.square(scores) for name, scores in z.items()}
         ranks, by_column = squares["ranks"], self._by_column(squares["ranks"])
         first, second = self.features.axis_pairs
         # A change along one axis is likelier than one between two, and there are fewer of them.
         axis_prior = np.where(first == second, 0, np.log(len(first)))[:, None].astype(np.float32)
-        dependence = [squares["pairs"][:, 0], squares["curved"].reshape(-1, len(labels)) - 3]
+        dependence = [squares["pairs"][:, 0], squares["curved"].reshape(-1, len(weights)) - 3]
         views = {
             "columns": _soft_maximum(by_column),
             "locations": ranks[:, 0].sum(axis=0),
@@ -99,7 +113,7 @@ class Views:
             "pairs": _soft_maximum(
                 np.vstack([*dependence, squares["covariance"][:, 0] - axis_prior]) / 2
             ),
-            "local": _soft_maximum(squares["bumps"].reshape(-1, len(labels)) / 2),
+            "local": _soft_maximum(squares["bumps"].reshape(-1, len(weights)) / 2),
             "kernel": np.square(raw["bumps"]).sum(axis=1).T,
         }
         return Scores(z, by_column, views)
@@ -107,15 +121,17 @@ class Views:
     def _by_column(self, squares: Array) -> Array:
         """The best of location, spread and shape, each docked for how many ways it could win."""
         terms = squares.shape[1]
-        evidence = np.maximum.reduce(
-            [
-                _surprise(squares[:, 0], 1),
-                _surprise(squares[:, 1], 1) - 1,
+        ways = [
+            _surprise(squares[:, 0], 1),
+            _surprise(squares[:, 1], 1) - 1,
+            _surprise(squares[:, 2:].max(axis=1), 1) - 1.5 - np.log(terms),
+        ]
+        if not self.apart:
+            ways += [
                 _surprise(squares[:, :4].sum(axis=1), 4) - 1,
                 _surprise(squares.sum(axis=1), terms) - 2,
-                _surprise(squares[:, 2:].max(axis=1), 1) - 1.5 - np.log(terms),
             ]
-        )
+        evidence = np.maximum.reduce(ways)
         if len(self.starts) == len(squares):
             return evidence
         counts = np.diff(self.starts, append=len(squares))[:, None]

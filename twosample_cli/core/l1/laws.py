@@ -9,7 +9,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array, blocks
 from twosample_cli.core.l1.moments import Moments
 from twosample_cli.core.l1.statistic import Statistic, difference
-from twosample_cli.core.permutation import Decision, decide
+from twosample_cli.core.resampling.pvalue import Decision, decide
 from twosample_cli.errors import InputError
 
 SMALLEST_P = 1e-300

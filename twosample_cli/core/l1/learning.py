@@ -10,13 +10,13 @@ from itertools import chain, islice
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, subsample
 from twosample_cli.core.kernels import median_distance
 from twosample_cli.core.l1.features import FeatureMap, Fourier, MeanEmbedding
 from twosample_cli.core.l1.moments import Moments
 from twosample_cli.core.l1.starts import Starts
 from twosample_cli.core.l1.statistic import Statistic
-from twosample_cli.core.permutation import contrasts
+from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.screening import column_evidence, odd_pair
 
 FOLDS, FOURIER_FOLDS = 3, 5  # on few rows, a window is found only from nearly all of them
@@ -67,36 +67,37 @@ class Subspace:
 class Fold:
     starts: Starts  # holds the rows to fit on
     held_out: Array
-    contrast: Array
+    design: Design  # of those
 
     def scores(self, start: FeatureMap, statistic: Statistic) -> Iterator[float]:
         """The witness's held-out z-score along the ascent: signed, so that noise averages out."""
         for features, witness in ascend(start, self.starts.rows, self.starts.n, statistic):
-            values = witness @ features(self.held_out)
-            values -= values.mean()
-            yield float(self.contrast @ values / np.sqrt(values @ values / len(values) + 1e-200))
+            yield float(self.design.z_scores(witness @ features(self.held_out)))
 
 
 def learn(
-    x: Array,
-    y: Array,
+    pooled: Array,
+    design: Design,
     count: int,
     fourier: bool,
     statistic: Statistic,
     rng: np.random.Generator,
     hedge: bool = False,
 ) -> Learned:
-    """`x` and `y` are in random order.
+    """The rows of each sample are in random order.
 
     `hedge` says that the test will have far more rows than these, and so can see differences that
     these cannot. Unless they show a clear one, the locations are then spread out.
     """
-    rows, origin, unit = _standardised(np.vstack([x, y]), rng)
+    rows, origin, unit = _standardised(pooled, rng)
     statistic = replace(statistic, ridge=LEARNING_RIDGE)
     trials: list[tuple[float, Subspace, Starts, str, Iterator[float]]] = []
-    for subspace in _subspaces(rows, len(x), fourier):
-        whole = Starts(rows[:, subspace.columns], len(x), count, fourier, rng)
-        folds = list(_folds(whole))
+    few = fourier and len(rows) < ROWS_FOR_FEWER_FOLDS
+    held_out = design.folds(FOURIER_FOLDS if few else FOLDS)
+    held_out = held_out if len(rows) < ROWS_FOR_ONE_FOLD else held_out[:1]
+    for subspace in _subspaces(rows, design.n, fourier):
+        whole = Starts(rows[:, subspace.columns], design.n, count, fourier, rng)
+        folds = [_fold(whole, design, held) for held in held_out]
         for start in subspace.starts:
             paths = [fold.scores(getattr(fold.starts, start)(), statistic) for fold in folds]
             scores = (float(np.sum(step)) / np.sqrt(len(step)) for step in zip(*paths, strict=True))
@@ -109,7 +110,7 @@ def learn(
 
     merit, subspace, whole, start, path = max(trials, key=lambda trial: trial[0])
     if hedge and merit < CLEAR_SCORE**2:
-        features = Starts(rows, len(x), count, fourier, rng).scattered()
+        features = Starts(rows, design.n, count, fourier, rng).scattered()
         return Learned(features.embedded(slice(None), origin, unit), "scattered", 0)
     validated = np.fromiter(path, float, MOST_STEPS + 1)
     steps = int(np.argmax(validated >= validated.max() - 0.1))
@@ -168,10 +169,15 @@ def _tamed(upstream: Array, rows: Array) -> Array:
 
 
 def search_grid(
-    x: Array, y: Array, count: int, fourier: bool, statistic: Statistic, rng: np.random.Generator
+    pooled: Array,
+    design: Design,
+    count: int,
+    fourier: bool,
+    statistic: Statistic,
+    rng: np.random.Generator,
 ) -> Learned:
     """The paper's baseline: random locations, and the best bandwidth of a grid."""
-    rows, origin, unit = _standardised(np.vstack([x, y]), rng)
+    rows, origin, unit = _standardised(pooled, rng)
     rows, ones = rows.astype(float), np.ones(rows.shape[1])
     draws = rng.normal(size=(count, rows.shape[1]))
     grid: list[FeatureMap] = [
@@ -183,14 +189,16 @@ def search_grid(
 
     def value(features: FeatureMap) -> float:
         values = features(rows)
-        return float(statistic(Moments.of(values[:, : len(x)]), Moments.of(values[:, len(x) :])))
+        return float(
+            statistic(Moments.of(values[:, : design.n]), Moments.of(values[:, design.n :]))
+        )
 
     return Learned(max(grid, key=value).embedded(slice(None), origin, unit), "random", 0)
 
 
 def _standardised(rows: Array, rng: np.random.Generator) -> tuple[Array, Array, float]:
     """Rows of about unit spread in single precision, and the origin and unit that undo that."""
-    some = np.sort(rows[rng.choice(len(rows), min(len(rows), 501), replace=False)], axis=0)
+    some = np.sort(subsample(rows, 501, rng), axis=0)
     origin = some[len(some) // 2]
     unit = median_distance(rows, rng) / np.sqrt(2 * rows.shape[1])
     scaled = np.clip((rows - origin) / unit, -FARTHEST, FARTHEST).astype(np.float32)
@@ -198,12 +206,6 @@ def _standardised(rows: Array, rng: np.random.Generator) -> tuple[Array, Array, 
     return scaled - mean, origin + unit * mean, unit
 
 
-def _folds(whole: Starts) -> Iterator[Fold]:
-    position = np.arange(len(whole.rows))
-    first = position < whole.n
-    parts = FOURIER_FOLDS if whole.fourier and len(position) < ROWS_FOR_FEWER_FOLDS else FOLDS
-    parts = min(parts, whole.n, len(position) - whole.n)
-    for fold in range(parts if len(position) < ROWS_FOR_ONE_FOLD else 1):
-        held = position % parts == fold
-        starts = replace(whole, rows=whole.rows[~held], n=int(first[~held].sum()))
-        yield Fold(starts, whole.rows[held], contrasts(first[held][None])[0])
+def _fold(whole: Starts, design: Design, held: Array) -> Fold:
+    starts = replace(whole, rows=whole.rows[~held], n=design.take(~held).n)
+    return Fold(starts, whole.rows[held], design.take(held))

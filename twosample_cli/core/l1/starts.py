@@ -13,7 +13,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.kernels import gaussian, median_distance, squared_distances
 from twosample_cli.core.l1.features import FeatureMap, Fourier, MeanEmbedding
-from twosample_cli.core.permutation import observed_contrast
+from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.screening import covariance_directions
 
 CANDIDATES = 64
@@ -81,7 +81,7 @@ class Starts:
 
     @cached_property
     def _contrast(self) -> Array:
-        return observed_contrast(self.n, len(self.rows)).astype(self.rows.dtype)
+        return Design.of_rows([self.n, len(self.rows) - self.n]).contrast().astype(self.rows.dtype)
 
     @cached_property
     def _directions(self) -> Array:

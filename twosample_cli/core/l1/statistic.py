@@ -10,7 +10,12 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array, blocks
 from twosample_cli.core.l1.moments import Moments
-from twosample_cli.core.permutation import GroupSums, permute
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.groups import Budget, Groups
+from twosample_cli.core.resampling.pvalue import Decision
+from twosample_cli.core.resampling.sums import GroupSums
+
+TOLERANCE = 1e-5  # the features are in single precision
 
 
 def difference(x: Moments, y: Moments) -> tuple[Array, Array]:
@@ -18,6 +23,18 @@ def difference(x: Moments, y: Moments) -> tuple[Array, Array]:
     total = x.count + y.count
     spread = x.covariance * (total / x.count) + y.covariance * (total / y.count)
     return np.sqrt(total) * (x.mean - y.mean), spread
+
+
+def unit_difference(sums: GroupSums) -> tuple[Array, Array]:
+    """The same two, where rows hang together."""
+    terms = sums.terms[0].astype(float) * _stretch(sums)
+    return sums.differences(sums.groups.observed) * _stretch(sums), terms.T @ terms
+
+
+def _stretch(sums: GroupSums) -> float:
+    """From sqrt(nm/t) S to sqrt(t) S."""
+    n, total = sums.groups.sizes[sums.groups.first].sum(), sums.groups.sizes.sum()
+    return float(total / np.sqrt(n * (total - n)))
 
 
 @dataclass(frozen=True)
@@ -77,11 +94,21 @@ class Statistic:
             upstream.append(slope @ part + offset[:, None])
         return value, by_gap, np.hstack(upstream)
 
-    def permuted(
-        self, features: Array, n: int, permutations: int, rng: np.random.Generator
-    ) -> Array:
-        """The statistic of every labelling; V is estimated again in each."""
-        size, total = features.shape
+    def by_units(self, sums: GroupSums, budget: Budget) -> Decision:
+        """For rows that hang together, V is the covariance of the gap over the labellings."""
+        spread = unit_difference(sums)[1]
+
+        def of_weights(weights: Array) -> Array:
+            gaps = sums.differences(weights) * _stretch(sums)
+            return self.size(gaps @ whitening if self.whiten else gaps)
+
+        roots, vectors = self.roots(np.zeros(len(spread)), spread)
+        whitening = (vectors / roots) @ vectors.T
+        return sums.groups.test(of_weights, budget, TOLERANCE)
+
+    def by_rows(self, features: Array, design: Design, budget: Budget) -> Decision:
+        """For independent rows, V is estimated again in each labelling."""
+        (size, total), n = features.shape, design.n
         centred = (features - features.mean(axis=1, keepdims=True)).T
         first, second = np.triu_indices(size)
         square = np.empty((size, size), int)
@@ -90,18 +117,17 @@ class Statistic:
         def with_products(rows: Array) -> Array:
             return np.hstack([rows, rows[:, first] * rows[:, second]])
 
-        grouped = GroupSums.of(centred[:n], centred[n:], with_products, rng)
-        both = grouped.totals[0] + grouped.totals[1]
+        grouped = GroupSums.of(centred, Groups.of(design, budget.rng), with_products)
 
-        def of_labels(labels: Array) -> Array:
-            excess = grouped.differences(labels) * np.sqrt(n * (total - n) / total)
+        def of_weights(weights: Array) -> Array:
+            excess = grouped.differences(weights) * np.sqrt(n * (total - n) / total)
             moments = []
             for count, own in (n, excess), (total - n, -excess):
-                sums = both * (count / total) + own
+                sums = grouped.mean * count + own
                 moments.append(Moments.from_sums(count, sums[:, :size], sums[:, square]))
             return self(*moments)
 
-        def in_batches(labels: Array) -> Array:
-            return np.concatenate([of_labels(labels[b]) for b in blocks(len(labels), size**2)])
+        def in_batches(weights: Array) -> Array:
+            return np.concatenate([of_weights(weights[b]) for b in blocks(len(weights), size**2)])
 
-        return permute(in_batches, *grouped.groups, permutations, rng)
+        return grouped.groups.test(in_batches, budget, TOLERANCE)

@@ -8,7 +8,8 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.kernels import KernelName, median_distance
 from twosample_cli.core.projection.ascent import Ambient, Projected, ascend, orthonormal
 from twosample_cli.core.projection.objective import Evaluation, SoftRankEnergy
-from twosample_cli.core.projection.starts import Recipes, contrast, strength
+from twosample_cli.core.projection.starts import Recipes, strength
+from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.transport.ranks import soft_ranks
 from twosample_cli.core.transport.reference import reference_points
 from twosample_cli.core.transport.rows import typical_radius
@@ -42,21 +43,21 @@ class Limits:
 
 def refine(
     rows: Array,
-    first: Array,
+    design: Design,
     start: Array,
     epsilon: float,
     kernel: KernelName,
     rng: np.random.Generator,
 ) -> Array:
     """Ascend from the orthonormal `start` for as long as the rows agree on the way."""
-    some = np.concatenate([np.flatnonzero(side)[:ASCENT_ROWS] for side in (first, ~first)])
+    some = np.concatenate([np.flatnonzero(design.labels == side)[:ASCENT_ROWS] for side in (0, 1)])
     view = Projected(rows[some])
-    energy = _energy(view.points(start), contrast(first[some]), epsilon, kernel, rng)
+    energy = _energy(view.points(start), design.take(some).contrast(), epsilon, kernel, rng)
     basis = ascend(energy, view, start)[0]
     if len(some) == len(rows):
         return basis
     # The start saw more rows than the ascent did, so the ascent must do better on all of them.
-    return max(start, basis, key=lambda each: strength(rows @ each, contrast(first)))
+    return max(start, basis, key=lambda each: strength(rows @ each, design.contrast()))
 
 
 class AmbientSearch:
@@ -77,8 +78,8 @@ class AmbientSearch:
         points = self.view.points(orthonormal(rng.normal(size=(rows.shape[1], dimensions))))
         self.energy = _energy(points, np.zeros(len(rows)), epsilon, kernel, rng)
 
-    def maximise(self, first: Array) -> tuple[Array, Evaluation]:
-        energy = replace(self.energy, weights=contrast(first))
+    def maximise(self, contrast: Array) -> tuple[Array, Evaluation]:
+        energy = replace(self.energy, weights=contrast)
         starts = map(orthonormal, self.recipes.directions(energy.weights, self.dimensions))
         start = max(starts, key=lambda basis: energy.evaluate(self.view.points(basis)).value)
         return ascend(energy, self.view, start)

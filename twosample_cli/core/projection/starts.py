@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twosample_cli.core.arrays import Array
+from twosample_cli.core.resampling.design import Design
 
 FOLDS = 5
 MOST_COMPONENTS = 128  # covariances are compared among this many principal components
@@ -62,34 +63,26 @@ class Recipes:
         return recipes / self.scales[:, None]
 
 
-def best_start(rows: Array, first: Array, dimensions: int | None) -> Array:
+def best_start(rows: Array, design: Design, dimensions: int | None) -> Array:
     """The directions of the recipe, and unless given their number, that best predict new rows.
 
-    `first` marks the first sample's rows, which are in random order.
+    The rows of each sample are in random order.
     """
     count = dimensions or min(MOST_CHOSEN_DIMENSIONS, rows.shape[1])
     recipes = Recipes.of(rows)
-    folds = min(FOLDS, first.sum(), (~first).sum())
-    fold = np.where(first, np.cumsum(first), np.cumsum(~first)) % folds
+    folds = design.folds(FOLDS)
     confirmed = np.zeros(1)
-    for held in (fold == number for number in range(folds)):
-        fitting, checking = contrast(first, ~held), contrast(first, held)
+    for held in folds:
+        fitting = design.contrast(~held)
         projections = (rows @ basis for basis in recipes.directions(fitting, count))
-        confirmed = confirmed + [_confirmation(p, fitting, checking) for p in projections]
-    evidence = np.cumsum(confirmed * np.abs(confirmed) / folds, axis=1)
+        confirmed = confirmed + [_confirmation(p, fitting, design, held) for p in projections]
+    evidence = np.cumsum(confirmed * np.abs(confirmed) / len(folds), axis=1)
     scores = (evidence - DIMENSION_COST * np.arange(count)) / np.sqrt(1 + np.arange(count))
     scores[0] += COLUMN_PREFERENCE
     if dimensions:
         scores[:, :-1] = -np.inf
     recipe, last = np.unravel_index(scores.argmax(), scores.shape)
-    return recipes.directions(contrast(first), count)[recipe, :, : last + 1]
-
-
-def contrast(first: Array, among: Array | bool = True) -> Array:
-    """Weights that turn a standardised column into the z-score of its difference in mean."""
-    ones, others = first & among, ~first & among
-    n, m = np.count_nonzero(ones), np.count_nonzero(others)
-    return (ones / n - others / m) * np.sqrt(n * m / (n + m))
+    return recipes.directions(design.contrast(), count)[recipe, :, : last + 1]
 
 
 def strength(projections: Array, weights: Array) -> float:
@@ -97,10 +90,10 @@ def strength(projections: Array, weights: Array) -> float:
     return float(sum(np.square(weights @ moment).sum() for moment in _moments(projections)))
 
 
-def _confirmation(projections: Array, fitting: Array, checking: Array) -> Array:
-    """For each direction, the z-score in the checking rows of the change in the fitting rows."""
+def _confirmation(projections: Array, fitting: Array, design: Design, held: Array) -> Array:
+    """For each direction, the z-score in the held rows of the change in the fitting rows."""
     moments = np.stack(_moments(projections))
-    claimed, seen = fitting @ moments, checking @ moments
+    claimed, seen = fitting @ moments, design.z_scores(moments.transpose(1, 0, 2), held)
     return (claimed * seen).sum(axis=0) / np.maximum(np.linalg.norm(claimed, axis=0), 1e-12)
 
 

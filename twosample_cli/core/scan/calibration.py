@@ -7,7 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.permutation import Decision, decide
+from twosample_cli.core.resampling.pvalue import Decision, decide
 from twosample_cli.core.scan.changes import Change, pick_changes
 from twosample_cli.core.scan.features import Watched
 from twosample_cli.core.scan.null import NullScan, shuffled_maxima

@@ -7,7 +7,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array, blocks
 from twosample_cli.core.kernels import gram
-from twosample_cli.core.permutation import observed_contrast
+from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.transport.ranks import hard_ranks, soft_ranks
 from twosample_cli.parallel import ordered_map
 from twosample_cli.progress import track
@@ -29,7 +29,7 @@ class RankScan:
 
     def _along(self, positions: Array) -> Iterator[float]:
         window, potential = len(self.reference) // 2, None
-        contrast = observed_contrast(window, 2 * window)
+        contrast = Design.of_rows([window, window]).contrast()
         for position in positions:
             rows = self.series[position - window : position + window]
             ranked = (

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,17 @@ from twosample_cli.data.columns.matching import Choice, Job, choose_columns
 from twosample_cli.data.columns.names import may_be_key
 from twosample_cli.data.phrases import listing, quote
 from twosample_cli.data.read.sources import is_path, open_table
-from twosample_cli.data.sample.groups import Splitter, gather_groups
+from twosample_cli.data.sample.groups import Splitter, gather_groups, too_many
 from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
 from twosample_cli.data.samples import Holding
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
-from twosample_cli.options import Grouping, Reading, Selection
+from twosample_cli.options import Dependence, Grouping, Reading, Selection
 from twosample_cli.parallel import exhaust_both
 from twosample_cli.result import Note
 
-SPLITS = "splits the samples"
+SPLITS, UNIT = "splits the samples", "gives the unit"
+PAIR, TIME = "gives the pair", "gives the time"
 
 
 @dataclass(frozen=True)
@@ -38,13 +40,19 @@ def gather(
     reading: Reading,
     selection: Selection,
     grouping: Grouping,
+    dependence: Dependence,
     holding: Holding,
     rng: np.random.Generator,
 ) -> Gathered:
-    _check_sources(sources, grouping)
-    salts = rng.integers(2**64, size=2, dtype=np.uint64)
+    _check_sources(sources, grouping, holding.samples)
+    salts = rng.integers(2**64, size=max(2, len(sources)), dtype=np.uint64)
     tables = _open_tables(sources, reading)
-    jobs = [Job("--by", grouping.by, SPLITS, "verbatim")]
+    jobs = [
+        Job("--by", grouping.by, SPLITS, "verbatim"),
+        Job("--unit", dependence.unit, UNIT),
+        Job("--pair", dependence.pair, PAIR),
+        Job("--time", dependence.time, TIME, "cells"),
+    ]
     choice = choose_columns(tables, selection, jobs, may_be_key)
     scans = [Scan(table, choice.wanted(i)) for i, table in enumerate(tables)]
     width = len(choice.columns)
@@ -54,7 +62,8 @@ def gather(
             Sample(name, table, width, capacity, salt)
             for name, table, salt in zip(_names(tables), tables, salts, strict=True)
         ]
-        exhaust_both(map(samples[0].add, scans[0]), map(samples[1].add, scans[1]))
+        adding = [map(sample.add, scan) for sample, scan in zip(samples, scans, strict=True)]
+        exhaust_both(chain(*adding[::2]), chain(*adding[1::2]))
         return Gathered(choice, scans, Pool(samples), [])
     places = [place for place, column in enumerate(choice.columns) if column.aside == SPLITS]
     if len(places) != 1:
@@ -63,18 +72,22 @@ def gather(
     splitter = Splitter(by.name, places[0], by.stored[0])
     new = partial(Sample, table=tables[0], width=width, capacity=capacity, salt=salts[0])
     wanted = as_texts(grouping.group)
-    samples, left_out = gather_groups(tables[0].name, scans[0], splitter, wanted, 2, new)
+    samples, left_out = gather_groups(
+        tables[0].name, scans[0], splitter, wanted, holding.samples, new
+    )
     return Gathered(choice, scans, Pool(samples), left_out, splitter)
 
 
-def _check_sources(sources: Sequence[Any], grouping: Grouping) -> None:
+def _check_sources(sources: Sequence[Any], grouping: Grouping, most: int) -> None:
     groups = as_texts(grouping.group)
-    if groups and len(groups) != 2:
+    if len(groups) == 1:
         raise InputError(f"--group needs two different values, not {listing(groups)}.")
     if grouping.by is not None and len(sources) != 1:
-        raise InputError(f"--by splits one file in two, but {len(sources)} were given.")
-    if grouping.by is None and len(sources) != 2:
+        raise InputError(f"--by splits one file into samples, but {len(sources)} were given.")
+    if grouping.by is None and len(sources) < 2:
         raise InputError("Give two files, or one file and --by COLUMN.")
+    if max(len(sources), len(groups)) > most:
+        raise InputError(f"{max(len(sources), len(groups))} samples were given. {too_many(most)}.")
     if grouping.by is None and groups:
         raise InputError("--group needs --by COLUMN, the column that holds the groups.")
     if sum(is_path(source) and str(source) == "-" for source in sources) > 1:
@@ -85,9 +98,10 @@ def _open_tables(sources: Sequence[Any], reading: Reading) -> list[Table]:
     sheets = as_texts(reading.sheet)
     if len(sheets) not in (0, 1, len(sources)):
         raise InputError("Give --sheet once, or once for each file.")
+    names = ["x", "y", *(f"sample {i}" for i in range(3, len(sources) + 1))]
     return [
         open_table(source, name, replace(reading, sheet=sheets[i : i + 1] or sheets))
-        for i, (source, name) in enumerate(zip(sources, "xy", strict=False))
+        for i, (source, name) in enumerate(zip(sources, names, strict=False))
     ]
 
 

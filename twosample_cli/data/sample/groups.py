@@ -90,9 +90,13 @@ def gather_groups(
     found = f"{source}: column {column} has {_describe(seen)}"
     labels = [_match(label, samples, found) for label in wanted] or sorted(seen, key=_natural)
     if len({*labels}) < len(labels):
-        raise InputError(f"--group needs two different values, not {listing(wanted)}.")
+        raise InputError(f"--group needs different values, not {listing(wanted)}.")
     if not 2 <= len(labels) <= most:
-        remedy = "Choose two, as in --group A --group B" if len(seen) > 2 else "--by needs two"
+        remedy = (
+            f"{too_many(most)}: choose with --group A --group B"
+            if len(seen) > 2
+            else "--by needs two"
+        )
         raise InputError(f"{found}. {remedy}.")
     others = rows - empty - sum(samples[label].tally.rows for label in labels)
     spelled = f" (or with {listing(sorted(nulls))}, which --group can name)" * bool(nulls)
@@ -102,6 +106,10 @@ def gather_groups(
     )
     notes = [Note(code, f"Left out {counted(n, 'row')} {why}.") for code, n, why in left_out if n]
     return [samples[label] for label in labels], notes
+
+
+def too_many(most: int) -> str:
+    return "This test takes two, and compare up to 20" if most == 2 else f"The limit is {most}"
 
 
 def _meaning(label: str) -> object:

@@ -1,4 +1,4 @@
-"""Two samples, from two tables or from two groups of one."""
+"""Samples, from several tables or from the groups of one."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,18 +8,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data import notes
+from twosample_cli.data.batch import join
 from twosample_cli.data.cells.numerals import numerals_of
 from twosample_cli.data.columns.breakages import value_breakages
 from twosample_cli.data.columns.roles import judge_columns
 from twosample_cli.data.columns.tested import Tested, keep_columns, refuse_missing
-from twosample_cli.data.encode.encoding import Encoding
+from twosample_cli.data.design.copies import COPIES, Copies, copied_unevenly
+from twosample_cli.data.design.finding import Search
+from twosample_cli.data.design.held import Held
+from twosample_cli.data.design.keyers import Keyer
+from twosample_cli.data.encode.coders import raw_rows
+from twosample_cli.data.encode.encoding import Encoding, Field, fit_encoding
 from twosample_cli.data.phrases import counted
 from twosample_cli.data.sample.gathering import Gathered, gather
 from twosample_cli.data.sample.reservoir import EVERY_ROW, Pool
 from twosample_cli.data.sample.rest import Rest, Unheld
 from twosample_cli.data.samples import Holding, Samples
 from twosample_cli.errors import InputError
-from twosample_cli.options import Grouping, Reading, Selection
+from twosample_cli.options import Dependence, Grouping, Reading, Selection
 from twosample_cli.result import Note
 
 
@@ -28,13 +34,14 @@ def load_samples(
     reading: Reading,
     selection: Selection,
     grouping: Grouping,
+    dependence: Dependence,
     holding: Holding,
     rng: np.random.Generator,
 ) -> Samples:
-    gathered = gather(sources, reading, selection, grouping, holding, rng)
-    choice, pool = gathered.choice, gathered.pool
+    gathered = gather(sources, reading, selection, grouping, dependence, holding, rng)
+    choice, pool, grouped = gathered.choice, gathered.pool, grouping.by is not None
     columns = judge_columns(choice, pool, numerals_of(reading), reading.day_first)
-    breakages = (*choice.breakages, *value_breakages(columns, grouping.by is not None))
+    breakages = (*choice.breakages, *value_breakages(columns, grouped))
     tested = keep_columns(choice, columns, reading, bool(breakages))
     if selection.missing == "error":
         refuse_missing(pool, tested)
@@ -43,27 +50,56 @@ def load_samples(
     dropped = list(_dropped(pool, usable))
     tested = (tested.rows(np.flatnonzero(usable)) if dropped else tested).varying()
     encoding = tested.encoding(selection.scale)
-    x, y = _held(pool, tested, usable, holding.capacity(encoding.width))
-    names = (pool.samples[0].name, pool.samples[1].name)
+    cell_notes = list(notes.cell_notes(pool, tested, encoding))
+
+    index = _thinned(pool, usable, holding.capacity(encoding.width))
+    if len(index) < usable.sum():
+        tested = tested.rows(np.cumsum(usable)[index] - 1)
+    labels = np.searchsorted([span.stop for span in pool.spans], index, "right")
+    held = Held(
+        labels, pool.batch.rows[index], tested.raw, encoding.encode(tested.raw), encoding, grouped
+    )
+    whole = all(sample.last_key == EVERY_ROW for sample in pool.samples)
+    head = None if whole else _head(pool, tested, held)
+    copies = Copies(tested.raw, held.spans)
+    search = Search(
+        held, columns, index, 1 if whole else len(held) / pool.rows, head, reading.day_first
+    )
+    found = search.find(dependence, copies)
+    units = found.units
+    if found.keyer and not whole:
+        batch = pool.batch.take(index)
+        parts = (
+            found.keyer(i, batch.take(np.arange(s.start, s.stop)), held.raw[s])
+            for i, s in enumerate(held.spans)
+        )
+        units = np.concatenate(list(parts))
+    elif found.is_copies and units is not None and copied_unevenly(units, held.spans):
+        held = _with_copies(held, units, selection.scale)
+
+    names, raw = tuple(own.name for own in pool.samples), tuple(held.raw[s] for s in held.spans)
     remarks = (
         *notes.reading_notes(gathered.scans),
         *gathered.notes,
         *(dropped if dropping else notes.missing_note(pool, tested)),
-        *notes.cell_notes(pool, tested, encoding),
-        *notes.new_levels(encoding, (x, y), names),
-        *notes.copied_rows((x, y)),
+        *cell_notes,
+        *notes.new_levels(encoding, raw, names),
+        *(copies.shared_note() if found.design.kind != "pairs" else ()),
     )
     return Samples(
         names=names,
         rows=tuple(sample.tally.rows for sample in pool.samples),
-        encoding=encoding,
+        encoding=held.encoding,
         ignored=tested.ignored,
         notes=remarks,
         breakages=breakages,
-        x=encoding.encode(x),
-        y=encoding.encode(y),
-        raw=(x, y),
-        rest=tuple(_rest(gathered, tested, dropping, encoding)),
+        values=held.values,
+        labels=labels,
+        units=units,
+        lingering=found.lingering,
+        design=found.design,
+        raw=raw,
+        rest=tuple(_rest(gathered, tested, dropping, encoding, found.keyer)),
     )
 
 
@@ -81,27 +117,43 @@ def _dropped(pool: Pool, usable: NDArray[Any]) -> Iterator[Note]:
             yield Note("dropped-rows", f"Dropped {rows} of {sample.name} for missing cells.")
 
 
-def _held(
-    pool: Pool, tested: Tested, usable: NDArray[Any], capacity: int
-) -> Iterator[NDArray[Any]]:
-    """Each sample's raw rows, thinned again where levels have made the rows wider."""
-    start = 0
+def _thinned(pool: Pool, usable: NDArray[Any], capacity: int) -> NDArray[Any]:
+    """The usable rows of the pool, thinned again where levels have made the rows wider."""
+    kept = []
     for sample, span in zip(pool.samples, pool.spans, strict=True):
-        rows = pool.batch.rows[span][usable[span]]
-        raw = tested.raw[start : start + len(rows)]
-        start += len(rows)
-        if len(rows) > capacity:
-            raw = raw[sample.thin(rows, capacity)]
-        yield raw
+        index = span.start + np.flatnonzero(usable[span])
+        thin = len(index) > capacity
+        kept.append(index[sample.thin(pool.batch.rows[index], capacity)] if thin else index)
+    return np.concatenate(kept)
 
 
-def _rest(gathered: Gathered, tested: Tested, complete: bool, encoding: Encoding) -> Iterator[Rest]:
+def _head(pool: Pool, tested: Tested, held: Held) -> Held:
+    batch = join([batch for sample in pool.samples for batch in sample.head])
+    sizes = [sum(map(len, sample.head)) for sample in pool.samples]
+    raw, labels = raw_rows(tested.coders, batch), np.repeat(np.arange(len(sizes)), sizes)
+    return replace(held, labels=labels, rows=batch.rows, raw=raw, values=held.encoding.encode(raw))
+
+
+def _with_copies(held: Held, units: NDArray[Any], scale: str) -> Held:
+    """That one sample has far more copies is a difference, so their number becomes a column."""
+    raw = np.column_stack([held.raw, np.bincount(units)[units]])
+    fields = [Field(c.name, c.levels, c.dated, c.zoned, c.unit) for c in held.encoding.columns]
+    encoding = fit_encoding([*fields, Field(COPIES)], raw, scale)
+    return replace(held, raw=raw, values=encoding.encode(raw), encoding=encoding)
+
+
+def _rest(
+    gathered: Gathered, tested: Tested, complete: bool, encoding: Encoding, keyer: Keyer | None
+) -> Iterator[Rest]:
     """The second pass reads only the columns that it needs."""
     places = [coder.place for coder in tested.coders]
     coders = [replace(coder, place=place) for place, coder in enumerate(tested.coders)]
     if splitter := gathered.splitter:
         places.append(splitter.place)
         splitter = replace(splitter, place=len(coders))
+    if keyer and keyer.place is not None:
+        places.append(keyer.place)
+        keyer = replace(keyer, place=len(places) - 1)
     for scan in gathered.scans:
         unheld = [
             Unheld(index, sample.name, sample.salt, sample.last_key)
@@ -110,4 +162,4 @@ def _rest(gathered: Gathered, tested: Tested, complete: bool, encoding: Encoding
         ]
         columns = [scan.columns[place] for place in places]
         for piece in scan.table.pieces if unheld else ():
-            yield Rest(piece, columns, unheld, splitter, coders, complete, encoding)
+            yield Rest(piece, columns, unheld, splitter, coders, complete, encoding, keyer)

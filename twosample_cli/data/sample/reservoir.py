@@ -13,6 +13,7 @@ from twosample_cli.data.table import Table, Wanted, batch_rows
 from twosample_cli.errors import InputError
 from twosample_cli.progress import track
 
+HEAD_ROWS = 2_048
 EVERY_ROW = np.uint64(2**64 - 1)
 
 
@@ -36,9 +37,12 @@ class Sample:
         self.tally = Tally(width)
         self.last_key = EVERY_ROW  # rows with keys up to this one are held
         self.batches: list[Batch] = []
+        self.head: list[Batch] = []  # the first rows, which show what neighbours have in common
         self._waiting = 0
 
     def add(self, batch: Batch) -> None:
+        if (room := min(HEAD_ROWS, self.capacity) - self.tally.rows) > 0 and len(batch):
+            self.head.append(batch.take(np.arange(min(room, len(batch)))))
         self.tally.add(batch)
         if self.last_key < EVERY_ROW:
             batch = batch.take(np.flatnonzero(row_keys(batch.rows, self.salt) <= self.last_key))

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data.batch import Batch
+from twosample_cli.data.design.keyers import Keyer
 from twosample_cli.data.encode.coders import Coder, raw_rows
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.sample.groups import Splitter
@@ -36,19 +37,22 @@ class Rest:
     coders: Sequence[Coder]
     complete: bool  # whether a row with a missing cell is dropped
     encoding: Encoding
+    keyer: Keyer | None
 
-    def __call__(self) -> Iterator[tuple[int, NDArray[Any]]]:
+    def __call__(self) -> Iterator[tuple[int, NDArray[Any], NDArray[Any] | None]]:
         for batch in self.piece(self.columns):
             for unheld, own in self._split(batch):
                 wanted = row_keys(own.rows, unheld.salt) > unheld.last_key
                 raw, step = raw_rows(self.coders, own), self.encoding.block_rows
                 if self.complete:
                     wanted &= ~np.isnan(raw).any(axis=1)
+                units = self.keyer(unheld.sample, own, raw) if self.keyer else None
                 for start in range(0, len(raw), step):
                     index = np.flatnonzero(wanted[start : start + step])
                     if len(index):
                         block = self.encoding.encode_block(raw[start : start + step])
-                        yield unheld.sample, block.T.take(index, axis=1, mode="clip").T
+                        rows = block.T.take(index, axis=1, mode="clip").T
+                        yield unheld.sample, rows, None if units is None else units[start + index]
 
     def _split(self, batch: Batch) -> Iterator[tuple[Unheld, Batch]]:
         if self.splitter is None:

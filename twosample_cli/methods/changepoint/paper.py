@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.permutation import Decision
+from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.core.scan.calibration import Calibrated
 from twosample_cli.core.scan.changes import Change, change_near, pick_changes
 from twosample_cli.core.scan.features import Watched

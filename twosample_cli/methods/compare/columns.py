@@ -8,6 +8,7 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.data.encode.encoding import Column
 from twosample_cli.data.samples import Samples
 from twosample_cli.result import ColumnChange
+from twosample_cli.result.records import NO_CHANGE
 
 NAMED_LEVELS = 3
 CLEAR_Z = 2.5
@@ -25,7 +26,7 @@ def column_changes(
         if p_values[i] <= alpha:
             change = _describe(column, samples.raw[0][:, i], samples.raw[1][:, i])
         else:
-            change = dependence.get(i, "no clear change")
+            change = dependence.get(i, NO_CHANGE)
         changes.append(ColumnChange(column.name, float(p_values[i]), change))
     return tuple(changes)
 

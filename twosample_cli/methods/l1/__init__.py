@@ -5,15 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, subsample
 from twosample_cli.core.kernels import median_distance
 from twosample_cli.core.l1.features import FeatureMap, Fourier, MeanEmbedding
 from twosample_cli.core.l1.learning import learn, search_grid
 from twosample_cli.core.l1.statistic import Statistic
-from twosample_cli.core.mmd import pooled_subsample
 from twosample_cli.data.samples import Holding, Samples
 from twosample_cli.errors import InputError
-from twosample_cli.methods.base import Finding, Method, column_starts, require_rows, split
+from twosample_cli.methods.base import (
+    Finding,
+    Method,
+    Rows,
+    column_starts,
+    design_of,
+    require_rows,
+    split,
+)
 from twosample_cli.methods.l1.calibration import calibrate
 from twosample_cli.methods.l1.locations import describe, kernel_parameters
 from twosample_cli.methods.l1.settings import MOST_LOCATIONS, L1Settings
@@ -42,13 +49,15 @@ def _run(
     if settings.at is not None:
         require_rows(samples, 2)
         features = _given(samples, settings, fourier, rng)
-        test, trained = (samples.x, samples.y), (0, 0)
+        test, trained = Rows(samples.values, design_of(samples)), (0, 0)
     else:
         most = int(np.clip(min(samples.rows) // 40, *TRAINING_ROWS))
+        # A unit that is learned on loses its unheld rows too, so few are.
+        most = most if samples.units is None else TRAINING_ROWS[0]
         training, test = split(samples, settings.train_fraction, rng, most)
-        trained = len(training[0]), len(training[1])
+        trained = training.design.n, len(training.values) - training.design.n
         tested = min(samples.usable_rows) - min(trained)
-        problem = *training, settings.locations, fourier, statistic, rng
+        problem = training.values, training.design, settings.locations, fourier, statistic, rng
         if settings.optimize == "grid":
             learned = search_grid(*problem)
         else:
@@ -68,7 +77,7 @@ def _run(
     return Finding(
         outcome.decision,
         parameters,
-        describe(features, outcome.moments, samples),
+        describe(features, outcome.moments, outcome.difference, samples),
         rows_used=tuple(
             rows + own.count for rows, own in zip(trained, outcome.moments, strict=True)
         ),
@@ -84,7 +93,7 @@ def _given(
     encoding, points = samples.encoding, settings.at
     if not 0 < len(points) <= MOST_LOCATIONS:
         raise InputError(f"--at must hold 1 to {MOST_LOCATIONS} locations, not {len(points)}.")
-    pooled = pooled_subsample(samples.x, samples.y, 2 * HOLDING.rows, rng)
+    pooled = subsample(samples.values, 2 * HOLDING.rows, rng)
     weights = np.full(pooled.shape[1], 1 / (settings.bandwidth or median_distance(pooled, rng)))
     if not fourier:
         return MeanEmbedding(encoding.encode(points), weights)

@@ -8,11 +8,13 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.l1.features import FeatureMap
 from twosample_cli.core.l1.laws import asymptotic_decision, is_near_limit
 from twosample_cli.core.l1.moments import Moments
-from twosample_cli.core.l1.statistic import Statistic
-from twosample_cli.core.permutation import Decision, decide
+from twosample_cli.core.l1.statistic import Statistic, difference, unit_difference
+from twosample_cli.core.l1.totals import Totals
+from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.data.samples import Samples
+from twosample_cli.methods.base import Rows, budget_of, design_of
 from twosample_cli.methods.l1.settings import L1Settings
-from twosample_cli.methods.l1.streaming import stream_moments, workers
+from twosample_cli.methods.l1.streaming import stream, workers
 from twosample_cli.result import Note
 
 LARGE_SAMPLE_RIDGES = 1e-4, 1e-3, 1e-2, 0.1
@@ -30,19 +32,28 @@ class Outcome:
     calibration: str
     form: str
     notes: tuple[Note, ...] = ()
+    by_units: tuple[Array, Array] | None = None
+
+    @property
+    def difference(self) -> tuple[Array, Array]:
+        return self.by_units or difference(*self.moments)
 
 
 def calibrate(
     statistic: Statistic,
     features: FeatureMap,
-    test: tuple[Array, Array],
+    test: Rows,
     samples: Samples,
     settings: L1Settings,
     rng: np.random.Generator,
 ) -> Outcome:
     """`test` holds the held rows that were not learned on; `samples.rest` the others."""
-    n, values = len(test[0]), features(np.vstack(test))
+    n, values = test.design.n, features(test.values)
     held = Moments.of(values[:, :n]), Moments.of(values[:, n:])
+    if test.design.units is not None:
+        return _by_units(
+            statistic, features, Totals.of(values, test.design), samples, settings, rng
+        )
 
     def with_limit(pooled: Moments, smaller: int) -> Statistic | None:
         """The statistic, with the least ridge at which its limit law can be trusted, if any."""
@@ -57,9 +68,9 @@ def calibrate(
         return next(near, None)
 
     with workers(settings.scheduler) as map_parts:
-        at_best = min(samples.rows) if samples.rest else min(map(len, test))
+        at_best = min(samples.rows) if samples.rest else min(test.design.sizes)
         if trusted := with_limit(held[0] + held[1], at_best):
-            x, y = stream_moments(features, held, samples.rest, map_parts)
+            x, y = stream(features, Totals(dict(enumerate(held))), samples.rest, map_parts).pair
             if samples.rest:
                 trusted = with_limit(x + y, min(x.count, y.count))
             if trusted:
@@ -67,8 +78,36 @@ def calibrate(
                 form = "streamed" if samples.rest else "exact"
                 return Outcome(decision, trusted, (x, y), "asymptotic", form)
 
-    permuted = statistic.permuted(values, n, settings.permutation_count(), rng)
-    decision = decide(permuted, settings.alpha, tolerance=1e-5)
+    decision = statistic.by_rows(values, test.design, budget_of(settings, rng))
     if samples.rest:
         return Outcome(decision, statistic, held, "permutation", "subsample", (SUBSAMPLE_NOTE,))
     return Outcome(decision, statistic, held, "permutation", "exact")
+
+
+def _by_units(
+    statistic: Statistic,
+    features: FeatureMap,
+    held: Totals,
+    samples: Samples,
+    settings: L1Settings,
+    rng: np.random.Generator,
+) -> Outcome:
+    """Units are always permuted: there are seldom enough of them for the limit law."""
+    assert samples.units is not None
+    learned_on = np.setdiff1d(samples.units, held.cells // 2)
+    with workers(settings.scheduler) as map_parts:
+        totals = stream(features, held, samples.rest, map_parts, learned_on)
+    sums = totals.grouped(design_of(samples), rng).settled()
+    # Whitening by the covariance of few units would blow up directions that they cannot measure.
+    ridge = max(statistic.ridge, min(1.0, (len(held.sums) / min(sums.groups.counts)) ** 2))
+    ridge = 1.0 if samples.lingering else ridge
+    decision = replace(statistic, ridge=ridge).by_units(sums, budget_of(settings, rng))
+    plain = asymptotic_decision(statistic, *totals.pair, 0.05, rng)
+    return Outcome(
+        replace(decision, independent_p=plain.p_value),
+        replace(statistic, ridge=ridge),
+        totals.pair,
+        "permutation",
+        "streamed" if samples.rest else "exact",
+        by_units=unit_difference(sums),
+    )

@@ -7,7 +7,6 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.l1.features import FeatureMap, Fourier
 from twosample_cli.core.l1.moments import Moments
-from twosample_cli.core.l1.statistic import difference
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.samples import Samples
 from twosample_cli.methods.base import column_scatter, column_starts
@@ -30,11 +29,14 @@ def kernel_parameters(features: FeatureMap, encoding: Encoding) -> dict[str, Any
 
 
 def describe(
-    features: FeatureMap, moments: tuple[Moments, Moments], samples: Samples
+    features: FeatureMap,
+    moments: tuple[Moments, Moments],
+    difference: tuple[Array, Array],
+    samples: Samples,
 ) -> dict[str, Any]:
     """The result's `locations` and `pictures`. A score is the z-score on the tested rows."""
     encoding, count = samples.encoding, len(features.locations)
-    gap, spread = difference(*moments)
+    gap, spread = difference
     scores = np.abs(gap) / np.sqrt(spread.diagonal() + 1e-12 * gap**2 + 1e-200)
     scores = np.linalg.norm(scores.reshape(-1, count), axis=0)
     # For a frequency, "denser" is the sample whose wave has the larger amplitude.

@@ -5,8 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
+
+from twosample_cli.core.arrays import Array
 from twosample_cli.core.l1.features import FeatureMap
-from twosample_cli.core.l1.moments import Moments
+from twosample_cli.core.l1.totals import Totals
+from twosample_cli.core.resampling.design import Design
 from twosample_cli.data.samples import Part
 from twosample_cli.errors import InputError, TwosampleError
 from twosample_cli.parallel import ordered_map
@@ -18,26 +22,30 @@ WORKER_SECONDS = 30
 MapParts = Callable[[Callable[[Part], Any], Sequence[Part]], Iterable[Any]]
 
 
-def part_moments(features: FeatureMap, part: Part) -> dict[int, Moments]:
-    totals: dict[int, Moments] = {}
-    for sample, rows in part():
+def part_totals(features: FeatureMap, learned_on: Array | None, part: Part) -> Totals:
+    totals = Totals({})
+    for sample, rows, units in part():
+        if units is not None and learned_on is not None:
+            tested = ~np.isin(units, learned_on)
+            rows, units = rows[tested], units[tested]
         if len(rows):
-            moments = Moments.of(features(rows))
-            totals[sample] = totals[sample] + moments if sample in totals else moments
+            totals += Totals.of(features(rows), Design(np.full(len(rows), sample), units))
     return totals
 
 
-def stream_moments(
-    features: FeatureMap, held: tuple[Moments, Moments], parts: Sequence[Part], map_parts: MapParts
-) -> tuple[Moments, Moments]:
-    """Merged in the parts' order, so that the result does not depend on who finished first."""
-    totals = list(held)
+def stream(
+    features: FeatureMap,
+    totals: Totals,
+    parts: Sequence[Part],
+    map_parts: MapParts,
+    learned_on: Array | None = None,
+) -> Totals:
+    """Added in the parts' order, so that the result does not depend on who finished first."""
     if parts:
-        results = map_parts(partial(part_moments, features), parts)
+        results = map_parts(partial(part_totals, features, learned_on), parts)
         for result in track(results, "Testing every row", len(parts)):
-            for sample, moments in result.items():
-                totals[sample] += moments
-    return totals[0], totals[1]
+            totals += result
+    return totals
 
 
 @contextmanager

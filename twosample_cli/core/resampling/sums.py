@@ -1,0 +1,105 @@
+"""Features summed by group, which is all that a test of their means needs of the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array, blocks
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.groups import Groups
+from twosample_cli.core.resampling.lingering import discounted
+from twosample_cli.parallel import ordered_map
+from twosample_cli.progress import track
+
+BLOCK_ROWS = 512  # speed: their features stay in cache
+STAND_IN_ROWS = 500  # speed: of each sample, for the null that independent rows would have
+LOPSIDED = 2.0
+
+Features = Callable[[Array], Array]  # a new array for a block of rows; blind to the labels
+
+
+@dataclass(frozen=True)
+class GroupSums:
+    groups: Groups
+    sums: Array  # groups x features, about the mean of all rows
+    mean: Array
+    variance: Array | None = None  # of each feature, from row to row
+    observed: Array | None = None  # differences that stand in for these groups' own
+
+    @classmethod
+    def of(cls, rows: Array, groups: Groups, features: Features) -> "GroupSums":
+        order = np.argsort(groups.of_row, kind="stable")
+        typical = features(rows[:: len(rows) // 16 + 1]).mean(axis=0)
+
+        def summed(part: slice) -> tuple[Array, Array, Array]:
+            values = features(rows[order[part]])
+            values -= typical
+            own, index = np.unique(groups.of_row[order[part]], return_inverse=True)
+            squares = np.einsum("ij,ij->j", values, values)
+            if len(own) < len(values):
+                values = (index == np.arange(len(own))[:, None]).astype(values.dtype) @ values
+            return own, values, squares
+
+        parts = blocks(len(rows), 1, BLOCK_ROWS)
+        sums, squares = np.zeros((len(groups.sizes), len(typical)), typical.dtype), 0.0 * typical
+        results = ordered_map(summed, parts) if len(parts) > 8 else map(summed, parts)
+        for own, values, squared in track(results, "Summing features", len(parts)):
+            sums[own] += values
+            squares += squared
+        centred = cls.centred(groups, sums, typical)
+        variance = np.maximum(squares / len(rows) - np.square(centred.mean - typical), 0)
+        return replace(centred, variance=variance)
+
+    @classmethod
+    def centred(cls, groups: Groups, sums: Array, origin: Array) -> "GroupSums":
+        """From sums about any origin, which are overwritten."""
+        excess = sums.sum(axis=0, dtype=float) / groups.sizes.sum()
+        sums -= groups.sizes.astype(sums.dtype)[:, None] * excess.astype(sums.dtype)
+        return cls(groups, sums, origin + excess)
+
+    def settled(self) -> "GroupSums":
+        """Ready for relabelling: without what lingering blocks have in common."""
+        lingering = self.groups.lingering
+        return replace(self, sums=discounted(self.sums, self.groups)) if lingering else self
+
+    def differences(self, weights: Array) -> Array:
+        """sqrt(nm/N) (mean f(x) - mean f(y)) for each of `Groups.contrasts`."""
+        differences = weights @ self.sums
+        if self.observed is not None:
+            differences[(weights == self.groups.observed).all(axis=-1)] = self.observed
+        return differences
+
+    @cached_property
+    def terms(self) -> tuple[Array, float]:
+        """R with R'R the differences' covariance over the labellings, and their third moment as a
+        multiple of the sum of R's cubes. No relabelling changes either."""
+        groups, (a, b) = self.groups, self.groups.counts
+        n, m = (groups.sizes[side].sum() for side in (groups.first, ~groups.first))
+        if groups.units is None:
+            movable = self.sums[: a + b]
+            scale = np.sqrt(a * b / (a + b) / (a + b - 1) * (n + m) / (n * m))
+            return (movable - movable.mean(axis=0)) * float(scale), (b - a) / np.sqrt(a * b)
+        weighted = self.sums * groups.observed[:, None]
+        terms = groups.by_unit(weighted)
+        if max(n, m) < LOPSIDED * min(n, m):
+            return terms, 0.0
+        # A rare feature that the small sample happens to lack would seem to have no noise there.
+        larger = weighted[groups.first == (n > m)] * float(np.sqrt(max(n, m) / min(n, m)))
+        return np.vstack([terms, larger]), 0.0
+
+    def as_independent(
+        self, rows: Array, design: Design, features: Features, rng: np.random.Generator
+    ) -> "GroupSums":
+        """The same differences, beside the labellings of some rows taken one by one."""
+        independent = Design(design.labels)
+        some = independent.split(1, STAND_IN_ROWS, rng)[0]
+        sums = GroupSums.of(rows[some], Groups.of(independent.take(some)), features)
+        if len(some) == len(rows):
+            return sums
+        observed = self.groups.weights(self.groups.first) @ self.sums
+        if self.variance is not None and sums.variance is not None:
+            # These rows may have missed a feature's rare values, and so most of its noise.
+            observed *= np.sqrt(sums.variance / (self.variance + 1e-12)).astype(observed.dtype)
+        return replace(sums, observed=observed)
