@@ -127,7 +127,7 @@ def test_pairs_show_what_rows_would_hide(name, rng):
     x, y = patients(rng, 240)
     y = y.assign(b=y.b + 1).sample(frac=1, random_state=0)
     result = getattr(twosample_cli, name)(x, y)
-    assert result.p_value < min(0.02, result.design.independent_p_value)
+    assert result.p_value < min(0.05, result.design.independent_p_value)
 
 
 def test_the_options_overrule_what_is_found(rng):

@@ -15,7 +15,6 @@ from twosample_cli.progress import track
 
 BLOCK_ROWS = 512  # speed: their features stay in cache
 STAND_IN_ROWS = 500  # speed: of each sample, for the null that independent rows would have
-LOPSIDED = 2.0
 
 Features = Callable[[Array], Array]  # a new array for a block of rows; blind to the labels
 
@@ -76,18 +75,12 @@ class GroupSums:
         """R with R'R the differences' covariance over the labellings, and their third moment as a
         multiple of the sum of R's cubes. No relabelling changes either."""
         groups, (a, b) = self.groups, self.groups.counts
-        n, m = (groups.sizes[side].sum() for side in (groups.first, ~groups.first))
         if groups.units is None:
+            n, m = (groups.sizes[side].sum() for side in (groups.first, ~groups.first))
             movable = self.sums[: a + b]
             scale = np.sqrt(a * b / (a + b) / (a + b - 1) * (n + m) / (n * m))
             return (movable - movable.mean(axis=0)) * float(scale), (b - a) / np.sqrt(a * b)
-        weighted = self.sums * groups.observed[:, None]
-        terms = groups.by_unit(weighted)
-        if max(n, m) < LOPSIDED * min(n, m):
-            return terms, 0.0
-        # A rare feature that the small sample happens to lack would seem to have no noise there.
-        larger = weighted[groups.first == (n > m)] * float(np.sqrt(max(n, m) / min(n, m)))
-        return np.vstack([terms, larger]), 0.0
+        return groups.by_unit(self.sums * groups.observed[:, None]), 0.0
 
     def as_independent(
         self, rows: Array, design: Design, features: Features, rng: np.random.Generator

@@ -73,9 +73,10 @@ def are_many(values: Values) -> bool:
     counts = values.counts[values.counts.any(axis=1)]
     cells, distinct = counts.sum(axis=1), np.count_nonzero(counts, axis=1)
     unique = (distinct >= NEARLY_ALL * cells) & (cells.sum() >= 6)
-    many = (distinct > MOST_SHARED_LEVELS) & (distinct >= 0.1 * cells)
+    subject = bool(SUBJECT_NAME.fullmatch(spelled(values.name)))
+    many = (distinct > MOST_SHARED_LEVELS) & (subject | (distinct >= 0.1 * cells))
     own = counts[:, np.count_nonzero(counts, axis=0) == 1].sum() >= 0.5 * cells.sum()
-    fewest = 2 if SUBJECT_NAME.fullmatch(spelled(values.name)) else FEWEST_OWN_VALUES
+    fewest = 2 if subject else FEWEST_OWN_VALUES
     return bool(len(counts) and (unique | many | (own & (distinct >= fewest))).all())
 
 

@@ -14,7 +14,7 @@ from twosample_cli.data.columns.spellings import whole_number_aliases
 from twosample_cli.data.columns.stamps import Times, read_column_times, time_shares
 from twosample_cli.data.design.blocks import find_blocks
 from twosample_cli.data.design.copies import Copies
-from twosample_cli.data.design.held import Held
+from twosample_cli.data.design.held import FEW_SHARED, Held
 from twosample_cli.data.design.keyers import Keyer
 from twosample_cli.data.design.memory import measure
 from twosample_cli.data.phrases import quote
@@ -24,7 +24,7 @@ from twosample_cli.options import Dependence
 from twosample_cli.result import Design
 
 # Power: this many units in each sample cost a test little, so they need no proof that they matter.
-AMPLE_UNITS = 20
+AMPLE_UNITS, AMPLE_SHARED = 20, 50
 FEWEST_PAIRS = 6
 MATCHED = 0.8  # of the rows, with a counterpart in every sample
 REPEATED = 0.05  # of the rows; fewer repeats than this need that proof too
@@ -113,8 +113,9 @@ class Search:
             codes = np.array([*(places[aliases.get(label, label)] for label in labels), -1])[codes]
         return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
 
-    def _keyed(self, column: Judged, units: NDArray[Any], kind: str, reason: str) -> Found:
-        keyer = Keyer(column.values.place, self.held.shared(units) > REPEATED)
+    def _keyed(self, column: Judged, units: NDArray[Any], kind: str | None, reason: str) -> Found:
+        kind = kind or ("pairs" if self.held.matched(units) >= MATCHED else "units")
+        keyer = Keyer(column.values.place, self.held.shared(units) > FEW_SHARED)
         return Found(
             Design(kind, column.chosen.name, self.held.counts(units), reason), units, keyer
         )
@@ -131,21 +132,16 @@ class Search:
             units = self._keys(column)
             counts, shared = held.counts(units), held.shared(units)
             repeated = 1 - sum(counts) / len(held) >= REPEATED * self.share
-            if (
-                column.role.unfit == IDENTIFIER
-                and repeated
-                and shared < 0.5
-                and min(counts) >= AMPLE_UNITS
-            ):
-                yield self._keyed(column, units, "units", "it repeats, mostly within one sample")
+            ample = min(counts) >= (AMPLE_UNITS if shared < 0.5 else AMPLE_SHARED)
+            if column.role.unfit == IDENTIFIER and repeated and ample:
+                yield self._keyed(column, units, None, "it repeats")
                 continue
             inflation = held.inflation(units)
             # A handful of subjects can prove nothing, so there a close likeness is enough.
             if not (inflation.clear or (subject and shared > 0.9 and inflation.ratio < 0.5)):
                 continue
             if inflation.ratio > 1 and (labelled or (subject and min(counts) >= AMPLE_UNITS)):
-                kind = "pairs" if held.matched(units) >= MATCHED else "units"
-                yield self._keyed(column, units, kind, "rows with the same value are alike")
+                yield self._keyed(column, units, None, "rows with the same value are alike")
             elif (
                 inflation.ratio < 1 and min(counts) >= FEWEST_PAIRS and self._names_subjects(column)
             ):

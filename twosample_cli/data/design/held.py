@@ -1,7 +1,7 @@
 """The held rows, as the search for their design sees them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from twosample_cli.data.encode.encoding import Encoding
 SCORED_CELLS, SCORED_COLUMNS = 1_000_000, (12, 64)
 # Power: the chance that independent rows pass for dependent ones, by one rule.
 FALSE_FINDS = 0.005
+FEW_SHARED = 0.05  # of a sample's rows; with no more in units that span samples, no labels swap
 
 
 class Inflation(NamedTuple):
@@ -35,6 +36,10 @@ class Held:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def take(self, index: NDArray[Any]) -> "Held":
+        parts = {name: getattr(self, name)[index] for name in ("labels", "rows", "raw", "values")}
+        return replace(self, **parts)
+
     @cached_property
     def sizes(self) -> NDArray[Any]:
         return np.bincount(self.labels)
@@ -50,11 +55,12 @@ class Held:
         """Scores x rows, of mean 0 in each sample and variance 1: levels, and then spreads."""
         most = int(np.clip(SCORED_CELLS // len(self), *SCORED_COLUMNS))
         columns = self.encoding.columns
+        step = -(-len(columns) // most)
         some = self.values[:: len(self) // 500 + 1]
         features = [
             # Of a category, the level that splits the rows most evenly.
             own.features.start + (some[:, own.features].var(axis=0).argmax() if own.levels else 0)
-            for own in columns[:: -(-len(columns) // most)]
+            for own in columns[::step]
         ]
         # Any scale will do, and no wild cell may speak for a column.
         low, high = np.quantile(some[:, features], [0.01, 0.99], axis=0, method="nearest")
@@ -62,7 +68,11 @@ class Held:
         levels = self._standard(
             (levels / np.where(high > low, high - low, 1)[:, None]).astype(np.float32, order="C")
         )
-        return np.vstack([levels, self._standard(np.abs(levels))])
+        # An outage in one stretch of a file is a difference to report, and no sign of memory.
+        spreads, missing = np.abs(levels), np.isnan(self.raw[:, ::step].T)
+        for own, gaps in zip(spreads, missing, strict=True):
+            own[gaps] = own[~gaps].mean() if gaps.any() and not gaps.all() else 0
+        return np.vstack([levels, self._standard(spreads)])
 
     def _standard(self, scores: NDArray[Any]) -> NDArray[Any]:
         for span in self.spans:

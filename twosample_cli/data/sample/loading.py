@@ -8,11 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data import notes
-from twosample_cli.data.batch import join
+from twosample_cli.data.batch import Batch, join
 from twosample_cli.data.cells.numerals import numerals_of
 from twosample_cli.data.columns.breakages import value_breakages
 from twosample_cli.data.columns.roles import judge_columns
 from twosample_cli.data.columns.tested import Tested, keep_columns, refuse_missing
+from twosample_cli.data.design.balance import BALANCED, balanced
 from twosample_cli.data.design.copies import COPIES, Copies, copied_unevenly
 from twosample_cli.data.design.finding import Search
 from twosample_cli.data.design.held import Held
@@ -66,16 +67,13 @@ def load_samples(
         held, columns, index, 1 if whole else len(held) / pool.rows, head, reading.day_first
     )
     found = search.find(dependence, copies)
-    units = found.units
+    units, thinned = found.units, []
     if found.keyer and not whole:
-        batch = pool.batch.take(index)
-        parts = (
-            found.keyer(i, batch.take(np.arange(s.start, s.stop)), held.raw[s])
-            for i, s in enumerate(held.spans)
-        )
-        units = np.concatenate(list(parts))
+        units = _keyed(found.keyer, pool.batch.take(index), held)
     elif found.is_copies and units is not None and copied_unevenly(units, held.spans):
         held = _with_copies(held, units, selection.scale)
+    if units is not None and len(kept := balanced(held, units)) < len(held):
+        held, units, thinned = held.take(kept), units[kept], [BALANCED]
 
     names, raw = tuple(own.name for own in pool.samples), tuple(held.raw[s] for s in held.spans)
     remarks = (
@@ -83,6 +81,7 @@ def load_samples(
         *gathered.notes,
         *(dropped if dropping else notes.missing_note(pool, tested)),
         *cell_notes,
+        *thinned,
         *notes.new_levels(encoding, raw, names),
         *(copies.shared_note() if found.design.kind != "pairs" else ()),
     )
@@ -94,7 +93,7 @@ def load_samples(
         notes=remarks,
         breakages=breakages,
         values=held.values,
-        labels=labels,
+        labels=held.labels,
         units=units,
         lingering=found.lingering,
         design=found.design,
@@ -132,6 +131,12 @@ def _head(pool: Pool, tested: Tested, held: Held) -> Held:
     sizes = [sum(map(len, sample.head)) for sample in pool.samples]
     raw, labels = raw_rows(tested.coders, batch), np.repeat(np.arange(len(sizes)), sizes)
     return replace(held, labels=labels, rows=batch.rows, raw=raw, values=held.encoding.encode(raw))
+
+
+def _keyed(keyer: Keyer, batch: Batch, held: Held) -> NDArray[Any]:
+    """The held rows' units, as a later pass will find those of the others."""
+    parts = (batch.take(np.arange(span.start, span.stop)) for span in held.spans)
+    return np.concatenate([keyer(i, own, held.raw[held.spans[i]]) for i, own in enumerate(parts)])
 
 
 def _with_copies(held: Held, units: NDArray[Any], scale: str) -> Held:
