@@ -80,6 +80,7 @@ def rejects(test, name, shifted, data, seed):
     else:
         draw, *sizes = (LARGE | STREAMED | HARDER)[name]
         samples = draw(rng, *sizes)
+    options |= {} if shifted else {"permutations": 199}  # the level does not depend on how many
     return run_test(test, *samples, seed=seed, **options).reject
 
 

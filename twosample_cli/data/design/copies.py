@@ -31,6 +31,7 @@ def row_hashes(rows: NDArray[Any]) -> NDArray[Any]:
 class Copies:
     raw: NDArray[Any]
     spans: list[slice]
+    share: float  # of all rows that these are
 
     @cached_property
     def _hashes(self) -> NDArray[Any]:
@@ -39,7 +40,8 @@ class Copies:
     @cached_property
     def _any(self) -> bool:
         ordered = np.sort(self._hashes)
-        return int(np.count_nonzero(ordered[1:] == ordered[:-1])) >= FEWEST_COPIES
+        fewest = 0.01 * self.share * min(span.stop - span.start for span in self.spans)
+        return int(np.count_nonzero(ordered[1:] == ordered[:-1])) >= max(FEWEST_COPIES, fewest)
 
     @cached_property
     def _counts(self) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -47,8 +49,8 @@ class Copies:
         distinct, index = np.unique(self._hashes, return_inverse=True)
         return index, np.array([np.bincount(index[s], minlength=len(distinct)) for s in self.spans])
 
-    def units(self, held: float) -> NDArray[Any] | None:
-        """Each row's original, if rows were copied. These are the share `held` of all rows."""
+    def units(self) -> NDArray[Any] | None:
+        """Each row's original, if rows were copied."""
         if not self._any:
             return None
         index, counts = self._counts
@@ -61,7 +63,7 @@ class Copies:
         for span, size, alone in zip(self.spans, sizes, counts[:, own], strict=True):
             pairs, repeats = alone @ (alone - 1) / 2, np.maximum(alone - 1, 0).sum()
             if np.count_nonzero(alone) >= FEWEST_DISTINCT and repeats >= max(
-                FEWEST_COPIES, 0.01 * held * size
+                FEWEST_COPIES, 0.01 * self.share * size
             ):
                 expected = max(across, _coincidence(self.raw[span][own[index[span]]])) * size**2 / 2
                 found |= min(pairs, 10 * np.count_nonzero(alone > 1)) > BEYOND_CHANCE * (

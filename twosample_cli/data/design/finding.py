@@ -65,7 +65,7 @@ class Search:
         blocks = next(filter(None, (self._blocks(own, own.role.times) for own in times[:2])), None)
         blocks = blocks if times else self._blocks(None, None)
         found = [*filter(None, [blocks]), *self._by_keys()]
-        if (units := copies.units(self.share)) is not None:
+        if (units := copies.units()) is not None:
             design = Design(
                 "units", None, self.held.counts(units), "identical rows look like copies"
             )
@@ -128,6 +128,9 @@ class Search:
             if not (labelled or column.role.times or (subject and column.role.kind == "category")):
                 continue
             if column.chosen.aside == SPLITS or column.values.counts.sum(axis=0).max(initial=0) < 2:
+                continue
+            # A time names a subject only if few rows share it.
+            if column.role.times and column.values.counts.shape[1] < len(held) / 10:
                 continue
             units = self._keys(column)
             counts, shared = held.counts(units), held.shared(units)

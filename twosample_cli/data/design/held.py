@@ -29,7 +29,6 @@ class Held:
     labels: NDArray[Any]  # each row's sample, in ascending order
     rows: NDArray[Any]  # its row in the file, ascending within a sample
     raw: NDArray[Any]
-    values: NDArray[Any]
     encoding: Encoding
     one_table: bool  # whether the samples' row numbers are those of one file
 
@@ -37,8 +36,7 @@ class Held:
         return len(self.labels)
 
     def take(self, index: NDArray[Any]) -> "Held":
-        parts = {name: getattr(self, name)[index] for name in ("labels", "rows", "raw", "values")}
-        return replace(self, **parts)
+        return replace(self, labels=self.labels[index], rows=self.rows[index], raw=self.raw[index])
 
     @cached_property
     def sizes(self) -> NDArray[Any]:
@@ -54,31 +52,33 @@ class Held:
     def scores(self) -> NDArray[Any]:
         """Scores x rows, of mean 0 in each sample and variance 1: levels, and then spreads."""
         most = int(np.clip(SCORED_CELLS // len(self), *SCORED_COLUMNS))
-        columns = self.encoding.columns
-        step = -(-len(columns) // most)
-        some = self.values[:: len(self) // 500 + 1]
-        features = [
-            # Of a category, the level that splits the rows most evenly.
-            own.features.start + (some[:, own.features].var(axis=0).argmax() if own.levels else 0)
-            for own in columns[::step]
-        ]
-        # Any scale will do, and no wild cell may speak for a column.
-        low, high = np.quantile(some[:, features], [0.01, 0.99], axis=0, method="nearest")
-        levels = self.values[:, features].T.clip(low[:, None], high[:, None]) - low[:, None]
-        levels = self._standard(
-            (levels / np.where(high > low, high - low, 1)[:, None]).astype(np.float32, order="C")
-        )
-        # An outage in one stretch of a file is a difference to report, and no sign of memory.
-        spreads, missing = np.abs(levels), np.isnan(self.raw[:, ::step].T)
-        for own, gaps in zip(spreads, missing, strict=True):
-            own[gaps] = own[~gaps].mean() if gaps.any() and not gaps.all() else 0
-        return np.vstack([levels, self._standard(spreads)])
+        places = range(0, self.raw.shape[1], -(-self.raw.shape[1] // most))
+        scores = np.zeros((2, len(places), len(self)), np.float32)
+        for place, level, spread in zip(places, *scores, strict=True):
+            cells = self.raw[:, place]
+            some = cells[:: len(self) // 500 + 1]
+            some = np.sort(some[np.isfinite(some)])
+            if not len(some):
+                continue
+            if self.encoding.columns[place].levels:
+                level[:] = cells == np.bincount(some.astype(int)).argmax()
+                continue
+            # No wild cell may speak for a column. Nor may an outage, which is a difference.
+            low, middle, high = some[[len(some) // 100, len(some) // 2, -1 - len(some) // 100]]
+            level[:] = (cells.clip(low, high) - middle) / (high - low or 1)
+            np.abs(level, out=spread)
+            if (gaps := np.isnan(level)).any():
+                level[gaps], spread[gaps] = 0, spread[~gaps].mean()
+        return self._standard(scores.reshape(-1, len(self)))
 
     def _standard(self, scores: NDArray[Any]) -> NDArray[Any]:
         for span in self.spans:
             scores[:, span] -= scores[:, span].mean(axis=1, keepdims=True)
         spreads = np.sqrt(np.vecdot(scores, scores) / len(self))
-        scores /= np.where(spreads > 1e-4, spreads, np.inf)[:, None]
+        varying = spreads > 1e-4
+        varying[0] = True
+        scores = scores if varying.all() else scores[varying]
+        scores *= np.where(spreads > 1e-4, 1 / spreads, 0)[varying, None]
         return scores
 
     @cached_property
@@ -90,13 +90,15 @@ class Held:
 
     def inflation(self, units: NDArray[Any]) -> Inflation:
         """Above 1 if a unit's rows push the same way; below 1 if they cancel, as a pair's do."""
-        ratios, scores = [], []
-        for moves in self.influence:
-            squares = np.square(moves, dtype=float)
-            own, together = np.bincount(units, squares), np.square(np.bincount(units, moves))
-            noise = np.sqrt(2 * max(own @ own - squares @ squares, 0)) + 1e-9
-            ratios.append((together.sum() + 1e-9) / (own.sum() + 1e-9))
-            scores.append((together.sum() - own.sum()) / noise)
+        shared = np.flatnonzero(np.bincount(units)[units] > 1)
+        units, ratios, scores = units[shared], [], []
+        for influence in self.influence:
+            moves = influence[shared].astype(float)
+            squares = np.square(moves)
+            own, together = np.bincount(units, squares), np.bincount(units, moves)
+            excess = together @ together - squares.sum()
+            ratios.append(1 + excess / (influence @ influence + 1e-9))
+            scores.append(excess / (np.sqrt(2 * max(own @ own - squares @ squares, 0)) + 1e-9))
         bar = clear_score(len(scores))
         best = int(np.argmax(scores) if max(scores) > bar else np.argmax(np.abs(scores)))
         return Inflation(ratios[best], abs(scores[best]) > bar)

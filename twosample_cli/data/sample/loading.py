@@ -57,15 +57,12 @@ def load_samples(
     if len(index) < usable.sum():
         tested = tested.rows(np.cumsum(usable)[index] - 1)
     labels = np.searchsorted([span.stop for span in pool.spans], index, "right")
-    held = Held(
-        labels, pool.batch.rows[index], tested.raw, encoding.encode(tested.raw), encoding, grouped
-    )
+    held = Held(labels, pool.batch.rows[index], tested.raw, encoding, grouped)
     whole = all(sample.last_key == EVERY_ROW for sample in pool.samples)
     head = None if whole else _head(pool, tested, held)
-    copies = Copies(tested.raw, held.spans)
-    search = Search(
-        held, columns, index, 1 if whole else len(held) / pool.rows, head, reading.day_first
-    )
+    share = 1 if whole else len(held) / pool.rows
+    copies = Copies(tested.raw, held.spans, share)
+    search = Search(held, columns, index, share, head, reading.day_first)
     found = search.find(dependence, copies)
     units, thinned = found.units, []
     if found.keyer and not whole:
@@ -92,7 +89,7 @@ def load_samples(
         ignored=tested.ignored,
         notes=remarks,
         breakages=breakages,
-        values=held.values,
+        values=held.encoding.encode(held.raw),
         labels=held.labels,
         units=units,
         lingering=found.lingering,
@@ -130,7 +127,7 @@ def _head(pool: Pool, tested: Tested, held: Held) -> Held:
     batch = join([batch for sample in pool.samples for batch in sample.head])
     sizes = [sum(map(len, sample.head)) for sample in pool.samples]
     raw, labels = raw_rows(tested.coders, batch), np.repeat(np.arange(len(sizes)), sizes)
-    return replace(held, labels=labels, rows=batch.rows, raw=raw, values=held.encoding.encode(raw))
+    return replace(held, labels=labels, rows=batch.rows, raw=raw)
 
 
 def _keyed(keyer: Keyer, batch: Batch, held: Held) -> NDArray[Any]:
@@ -144,7 +141,7 @@ def _with_copies(held: Held, units: NDArray[Any], scale: str) -> Held:
     raw = np.column_stack([held.raw, np.bincount(units)[units]])
     fields = [Field(c.name, c.levels, c.dated, c.zoned, c.unit) for c in held.encoding.columns]
     encoding = fit_encoding([*fields, Field(COPIES)], raw, scale)
-    return replace(held, raw=raw, values=encoding.encode(raw), encoding=encoding)
+    return replace(held, raw=raw, encoding=encoding)
 
 
 def _rest(
