@@ -21,7 +21,9 @@ def held_out_auc(
     """The AUC, and the ends of its 95% interval."""
     training, tested = design.split(0.5, MOST_TRAINING, rng)
     # One unit cannot be split, and lingering blocks would teach the witness their own swings.
-    if design.lingering >= BOUNDLESS or min(design.take(training).sizes) == 0:
+    if design.lingering >= BOUNDLESS or not all(
+        design.take(own).sizes.all() for own in (training, tested)
+    ):
         training, tested = Design(design.labels).split(0.5, MOST_TRAINING, rng)
     tested = np.concatenate([tested[design.labels[tested] == s][:MOST_TESTED] for s in (0, 1)])
     x, y = np.split(rows[training], [design.take(training).n])

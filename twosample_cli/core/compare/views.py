@@ -88,7 +88,7 @@ class Views:
     def fit(cls, features: Features, sums: GroupSums, starts: Array) -> "Views":
         terms, skew = sums.terms
         families = features.families(terms).items()
-        units = len(terms) if sums.groups.sizes.max() > 1 and len(terms) < FEW_UNITS else 0
+        units = len(terms) if sums.groups.sizes.max() > 1 and 2 < len(terms) < FEW_UNITS else 0
         # What was adjusted term by term would not fit their combinations.
         apart = units > 0 or sums.groups.lingering > 0 or sums.observed is not None
         fitted = {name: Standardiser.fit(family, skew, apart, units) for name, family in families}

@@ -17,7 +17,7 @@ from twosample_cli.data.design.copies import Copies
 from twosample_cli.data.design.held import FEW_SHARED, Held
 from twosample_cli.data.design.keyers import Keyer
 from twosample_cli.data.design.memory import measure
-from twosample_cli.data.phrases import quote
+from twosample_cli.data.phrases import counted, quote
 from twosample_cli.data.sample.gathering import PAIR, SPLITS, TIME, UNIT
 from twosample_cli.errors import InputError
 from twosample_cli.options import Dependence
@@ -101,6 +101,8 @@ class Search:
                 f"--pair: no value of {quote(column.chosen.name)} is in two samples. "
                 "For subjects that are each in one, use --unit."
             )
+        if job == PAIR and (alone := int((~self.held.is_shared(units)[units]).sum())):
+            reason += f"; {counted(alone, 'row')} with no counterpart"
         return self._keyed(column, units, "pairs" if job == PAIR else "units", reason)
 
     def _keys(self, column: Judged) -> NDArray[Any]:

@@ -107,10 +107,13 @@ class Held:
         """The rows of each unit in each sample."""
         return np.array([np.bincount(units[s], minlength=units.max() + 1) for s in self.spans])
 
+    def is_shared(self, units: NDArray[Any]) -> NDArray[Any]:
+        """Whether each unit is in several samples."""
+        return np.count_nonzero(self._table(units), axis=0) > 1
+
     def shared(self, units: NDArray[Any]) -> float:
         """The largest share of a sample's rows whose units are in another sample too."""
-        table = self._table(units)
-        return float((table @ (np.count_nonzero(table, axis=0) > 1) / self.sizes).max())
+        return float((np.bincount(self.labels, self.is_shared(units)[units]) / self.sizes).max())
 
     def matched(self, units: NDArray[Any]) -> float:
         """The share of the largest sample's rows that have a counterpart in every other."""
