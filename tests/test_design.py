@@ -130,6 +130,14 @@ def test_pairs_show_what_rows_would_hide(name, rng):
     assert result.p_value < min(0.05, result.design.independent_p_value)
 
 
+@pytest.mark.parametrize("name", ["compare", "soft_rank", "mmd"])
+def test_a_table_does_not_differ_from_its_own_copy_for_having_ids(name, rng):
+    x = patients(rng, 80)[0]
+    y = x.astype({"a": "float32"}).sample(frac=1, random_state=0)
+    result = getattr(twosample_cli, name)(x, y)
+    assert (result.design.kind, result.reject) == ("rows", False)
+
+
 def test_the_options_overrule_what_is_found(rng):
     x, y = (own.rename(columns={"user_id": "shop"}) for own in customers(rng))
     assert (load(x, y).design.kind, kept(load(x, y))) == ("rows", ["a", "b", "shop"])

@@ -18,7 +18,7 @@ from twosample_cli.options import flag
 REJECTED = 3
 TWO_FILES = typer.Argument(
     metavar="FILE",
-    help="Tables, such as CSV, Parquet or Excel: two files, or one with --by. - is standard input.",
+    help="CSV, Parquet, Excel and more: one a sample, or one with --by. - is standard input.",
 )
 ONE_FILE = typer.Argument(
     metavar="FILE", help="A table, such as CSV, Parquet or Excel. - is standard input."

@@ -86,7 +86,7 @@ def missing_note(pool: Pool, tested: Tested) -> Iterator[Note]:
     gappy = [coder for coder in tested.coders if pool.missing[coder.place]]
     items = [
         f"{quote(c.field.name)} "
-        + " and ".join(f"{own.tally.missing[c.place]:,} in {own.name}" for own in pool.samples)
+        + ", ".join(f"{own.tally.missing[c.place]:,} in {own.name}" for own in pool.samples)
         for c in sorted(gappy, key=lambda coder: -pool.missing[coder.place])
     ]
     yield from _summary("missing-values", "Missing cells count as part of the data", items)

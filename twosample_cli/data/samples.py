@@ -24,8 +24,13 @@ class Holding:
     cells: int = 20_000_000
     samples: int = 2  # the most that the test takes
 
-    def capacity(self, width: int) -> int:
-        return min(self.rows, max(FEWEST_HELD, self.cells // max(1, width)))
+    def capacity(self, width: int, samples: int = 2) -> int:
+        """Each pair of several samples is a test of its own, so they share the rows' budget."""
+        pairs = samples * (samples - 1) // 2
+        return min(
+            self.rows // (1 if pairs == 1 else 2 * pairs),
+            max(FEWEST_HELD, self.cells // max(1, width)),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -87,7 +87,7 @@ def choose_columns(
     is_spare: Callable[[str], bool],
 ) -> Choice:
     """`is_spare` picks the names that are worth reading even where they are not tested."""
-    lineup, where = line_up(tables), " or ".join(table.name for table in tables)
+    lineup, where = line_up(tables), " or ".join(dict.fromkeys(table.name for table in tables))
     names, unread = lineup.names, {}
     for column in range(len(names)):
         owners = [
@@ -101,14 +101,15 @@ def choose_columns(
     treated = _treated(selection.treat, names, where)
     excluded = find_columns(selection.exclude, names, "--exclude", where)
     selected = find_columns(selection.columns, names, "--columns", where)
-    employed = {}
+    employed: dict[int, Job] = {}
     for job in jobs:
         for column in find_columns(job.columns, names, job.option, where):
             if column in unread:
                 raise InputError(
                     f"{job.option} cannot use {quote(names[column])}: {unread[column]}."
                 )
-            employed[column] = job
+            if (other := employed.setdefault(column, job)) is not job:
+                raise InputError(f"{other.option} and {job.option} cannot share a column.")
     for column in selected:
         if column in employed or (column in unread and whole_name(names[column]) == names[column]):
             reason = employed[column].reason if column in employed else unread[column]
@@ -128,7 +129,7 @@ def choose_columns(
         places = [own[column] for own in lineup.places]
         stored = tuple(table.stored[place] for table, place in zip(tables, places, strict=True))
         kind = treated.get(column)
-        mode = employed[column].mode if column in employed else "cells"
+        mode: Mode = employed[column].mode if column in employed else "cells"
         if kind in ("category", "id") and mode == "cells":
             mode = "spelled"
         # Beside a file without types, typed text is read as that file's is, so that both agree.

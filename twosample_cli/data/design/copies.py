@@ -49,6 +49,12 @@ class Copies:
         distinct, index = np.unique(self._hashes, return_inverse=True)
         return index, np.array([np.bincount(index[s], minlength=len(distinct)) for s in self.spans])
 
+    @property
+    def same_rows(self) -> bool:
+        """Whether every sample holds just the rows of the first."""
+        equal = len({span.stop - span.start for span in self.spans}) == 1
+        return equal and len({int(self._hashes[span].sum()) for span in self.spans}) == 1
+
     def units(self) -> NDArray[Any] | None:
         """Each row's original, if rows were copied."""
         if not self._any:

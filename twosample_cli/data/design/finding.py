@@ -59,8 +59,12 @@ class Search:
             return self._rows(
                 "as --independent says" if options.independent else "with nothing to test"
             )
-        if options.unit or options.pair or options.time:
-            return self._told(UNIT if options.unit else PAIR if options.pair else TIME)
+        job = UNIT if options.unit else PAIR if options.pair else TIME if options.time else None
+        told = self._told(job) if job else None
+        if copies.same_rows:  # as pairs, they would differ by rounding alone
+            return self._rows("the samples hold the same rows")
+        if told:
+            return told
         times = [own for own in self.columns if _has_times(own, self.index)]
         blocks = next(filter(None, (self._blocks(own, own.role.times) for own in times[:2])), None)
         blocks = blocks if times else self._blocks(None, None)

@@ -1,7 +1,7 @@
 """Values that differ only in how they were stored: as float32, or in their last bits.
 
-Ranks would tell 0.1 from 0.10000000149 perfectly. So a column in which such near ties show is
-rounded, in every sample alike; other columns stay as they are.
+Ranks would tell 0.1 from 0.10000000149 perfectly. So a column in which such near ties show, or that
+one sample alone stores narrowly, is rounded in every sample alike. Others stay as they are.
 """
 
 from collections.abc import Sequence
@@ -48,7 +48,8 @@ def find_roundings(raw: NDArray[Any], spans: Sequence[slice]) -> dict[int, Round
     largest = np.fmax.reduce(np.where(np.isinf(sizes), 0, sizes), axis=1, initial=0, keepdims=True)
     dust = (ordered != 0) & (np.abs(ordered) < DUST * largest)
     suspects = recurring.any(axis=1) | (near.sum(axis=1) >= 5) | dust.any(axis=1)
-    suspects |= np.ptp([_fits(own[:, :20], np.float16) for own in samples], axis=0) > 0
+    for kind in ROUND_PLACES:
+        suspects |= np.ptp([_fits(own[:, :20], kind) for own in samples], axis=0) > 0
     found = (
         (column, _rounding(ordered[column], [own[column] for own in samples], near[column].any()))
         for column in np.flatnonzero(suspects).tolist()

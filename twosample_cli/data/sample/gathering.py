@@ -56,7 +56,7 @@ def gather(
     choice = choose_columns(tables, selection, jobs, may_be_key)
     scans = [Scan(table, choice.wanted(i)) for i, table in enumerate(tables)]
     width = len(choice.columns)
-    capacity = holding.capacity(sum(not column.aside for column in choice.columns))
+    capacity = holding.capacity(sum(not own.aside for own in choice.columns), max(2, len(tables)))
     if grouping.by is None:
         samples = [
             Sample(name, table, width, capacity, salt)

@@ -53,7 +53,7 @@ def load_samples(
     encoding = tested.encoding(selection.scale)
     cell_notes = list(notes.cell_notes(pool, tested, encoding))
 
-    index = _thinned(pool, usable, holding.capacity(encoding.width))
+    index = _thinned(pool, usable, holding.capacity(encoding.width, len(pool.samples)))
     if len(index) < usable.sum():
         tested = tested.rows(np.cumsum(usable)[index] - 1)
     labels = np.searchsorted([span.stop for span in pool.spans], index, "right")
