@@ -62,7 +62,7 @@ FAULTS = [
 def test_a_fault_is_named_and_can_be_accepted(column, kind, fault):
     x, y = table(0), fault(table(1))
     assert [(own.column, own.kind) for own in load(x, y).breakages] == [(column, kind)]
-    assert len(load(y, x).breakages) == 1
+    assert len(load(y, x).breakages) == len(load(x, y, columns=["x", column]).breakages) == 1
     assert load(x, y, exclude=column).breakages == load(x, y, columns="x").breakages == ()
 
 

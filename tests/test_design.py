@@ -79,7 +79,17 @@ def sorted_rows(rng, column):
         (customers, "units", "user_id"),
         (patients, "pairs", "patient_id"),
         (lambda rng: patients(rng, 8), "pairs", "patient_id"),
+        (
+            lambda rng: [own.rename(columns={"user_id": "subject"}) for own in customers(rng)],
+            "units",
+            "subject",
+        ),
         (log, "blocks", "at"),
+        (
+            lambda rng: [own.assign(at=rng.permutation(minutes(200))) for own in log(rng)],
+            "blocks",
+            None,
+        ),
         (lambda rng: [own[::-1] for own in log(rng)], "blocks", "at"),
         (lambda rng: [own.drop(columns="at") for own in log(rng)], "blocks", None),
         (lambda rng: [own.drop(columns="at").reset_index() for own in log(rng)], "blocks", None),

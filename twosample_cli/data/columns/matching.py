@@ -110,14 +110,19 @@ def choose_columns(
                 )
             if (other := employed.setdefault(column, job)) is not job:
                 raise InputError(f"{other.option} and {job.option} cannot share a column.")
+    broken = {name for _, own in lineup.breakages for name in own}
     for column in selected:
-        if column in employed or (column in unread and whole_name(names[column]) == names[column]):
+        if column in employed or (column in unread and whole_name(names[column]) not in broken):
             reason = employed[column].reason if column in employed else unread[column]
             raise InputError(f"Column {quote(names[column])} cannot be tested: {reason}.")
     aside = dict.fromkeys(set(range(len(names))) - set(selected) if selected else (), UNSELECTED)
     aside |= dict.fromkeys(excluded, EXCLUDED)
-    accepted = {whole_name(names[c]) for c in aside} - {whole_name(names[c]) for c in selected}
-    breakages = {b.message: b for b, own in lineup.breakages if not own & accepted}
+    accepted, asked = ({whole_name(names[c]) for c in own} for own in (excluded, selected))
+    breakages = {
+        breakage.message: breakage
+        for breakage, own in lineup.breakages
+        if not own & accepted and (own & asked or not selected)
+    }
     unread |= {column: EXCLUDED for column in excluded if column in unread}
     for column in aside.keys() - employed.keys() - treated.keys() - unread.keys():
         name, dated = names[column], tables[0].is_dated(lineup.places[0][column])

@@ -3,14 +3,16 @@
 import re
 
 SUBJECT = (
-    "user|customer|client|patient|subject|participant|respondent|student|employee|visitor|member"
+    "user|subj|customer|client|patient|subject|participant|respondent|student|employee|visitor|member"
     "|person|session|account|household|animal"
 )
+STUDIED = "subj|subject|participant|patient|respondent|customer"  # never the name of an amount
 RECORD = f"{SUBJECT}|order|invoice|serial|ticket|case|record|transaction|booking|sample|primary"
 MEASURED = r".*\b(per|count|ratio|rate|length|size|score|total|mean|avg)\b"
 INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|index|level 0|index level \d+")
 ID_NAME = re.compile(
-    rf"(?!{MEASURED})((.* )?(id|uuid|guid)|id .*|idx|pk|row ?(id|names?|num|number|index)?"
+    rf"(?!{MEASURED})((.* )?(id|uuid|guid)|id .*|idx|pk|uid|{STUDIED}"
+    r"|row ?(id|names?|num|number|index)?"
     rf"|({RECORD}|item|movie)id|(.* )?({RECORD}) ?(no|nr|num|number|key|#)\.?)"
 )
 NUMBERING_NAME = re.compile(r"(.* )?(no|nr|num|number|key|index|idx|#)\.?")

@@ -31,7 +31,7 @@ class Course:
             order = np.argsort(axis + _tiebreak(held) * (axis == np.floor(axis)).all())
             scores = held.influence.take(order, axis=1)
             return cls(order, [slice(0, len(held))], scores, axis[order], bool(times))
-        if all(_is_monotone(axis[span]) for span in held.spans):
+        if all(is_monotone(axis[span]) for span in held.spans):
             return cls(np.arange(len(held)), held.spans, held.scores, axis, False)
         order = np.concatenate([s.start + np.argsort(axis[s], kind="stable") for s in held.spans])
         return cls(order, held.spans, held.scores.take(order, axis=1), axis[order], True)
@@ -57,7 +57,7 @@ def _overlap(held: Held, axis: NDArray[Any]) -> float:
     return float(max(shares))
 
 
-def _is_monotone(values: NDArray[Any]) -> bool:
+def is_monotone(values: NDArray[Any]) -> bool:
     steps = np.diff(values[~np.isnan(values)])
     return bool((steps >= 0).all() or (steps <= 0).all())
 

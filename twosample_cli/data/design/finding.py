@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data.columns.identifiers import COUNTER, IDENTIFIER, INDEX
-from twosample_cli.data.columns.names import OTHER_DATES, SUBJECT_NAME, spelled
+from twosample_cli.data.columns.names import ID_NAME, OTHER_DATES, SUBJECT_NAME, spelled
 from twosample_cli.data.columns.roles import Judged
 from twosample_cli.data.columns.spellings import whole_number_aliases
 from twosample_cli.data.columns.stamps import Times, read_column_times, time_shares
 from twosample_cli.data.design.blocks import find_blocks
 from twosample_cli.data.design.copies import Copies
+from twosample_cli.data.design.course import is_monotone
 from twosample_cli.data.design.held import FEW_SHARED, Held
 from twosample_cli.data.design.keyers import Keyer
 from twosample_cli.data.design.memory import measure
@@ -67,7 +68,8 @@ class Search:
             return told
         times = [own for own in self.columns if _has_times(own, self.index)]
         blocks = next(filter(None, (self._blocks(own, own.role.times) for own in times[:2])), None)
-        blocks = blocks if times else self._blocks(None, None)
+        if blocks is None and not any(self._follows_the_file(own) for own in times[:2]):
+            blocks = self._blocks(None, None)
         found = [*filter(None, [blocks]), *self._by_keys()]
         if (units := copies.units()) is not None:
             design = Design(
@@ -79,6 +81,14 @@ class Search:
         # The key that widens the null most is the safe one. If none does, the closest pairs win.
         ratios = [self.held.inflation(own.units).ratio for own in found if own.units is not None]
         return found[int(np.argmax(ratios) if max(ratios) > 1.2 else np.argmin(ratios))]
+
+    def _follows_the_file(self, column: Judged) -> bool:
+        assert column.role.times
+        seconds = column.role.times.seconds[self.index]
+        # Roughly, since logs are often written a little out of order.
+        return all(
+            is_monotone(seconds[s][:: (s.stop - s.start) // 10 + 1]) for s in self.held.spans
+        )
 
     def _rows(self, reason: str) -> Found:
         return Found(Design("rows", None, tuple(self.held.sizes.tolist()), reason))
@@ -131,7 +141,8 @@ class Search:
         for column in self.columns:
             subject = SUBJECT_NAME.fullmatch(spelled(column.chosen.name))
             labelled = column.role.unfit in (IDENTIFIER, COUNTER, INDEX)
-            if not (labelled or column.role.times or (subject and column.role.kind == "category")):
+            named = column.role.kind == "category" or ID_NAME.fullmatch(spelled(column.chosen.name))
+            if not (labelled or column.role.times or (subject and named)):
                 continue
             if column.chosen.aside == SPLITS or column.values.counts.sum(axis=0).max(initial=0) < 2:
                 continue
