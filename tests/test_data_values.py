@@ -31,6 +31,8 @@ def as_csv(tmp_path, first, second, **options):
         lambda v: v.astype("float32"),
         lambda v: v.astype("float16"),
         lambda v: v.astype("float32").astype(str).astype(float),
+        lambda v: v.round(6),
+        lambda v: np.array([float(f"{own:g}") for own in v]),
         lambda v: v + 0.1 + 0.2 - 0.3,
         lambda v: np.array([float(f"{own:.15g}") for own in v]),
     ],
