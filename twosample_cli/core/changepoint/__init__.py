@@ -1,0 +1,1 @@
+"""Finding the rows at which a series changed: a background, a search, and a calibration."""

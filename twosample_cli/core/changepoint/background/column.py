@@ -1,0 +1,65 @@
+"""One column with its cycles taken out and its variance evened: what the search looks at."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.changepoint.background.cycles import Cycles, find_cycles, fit_cycles
+from twosample_cli.core.changepoint.background.variance import Power, misfit, powers_to_try
+from twosample_cli.core.changepoint.background.wild import is_lumpy, tame, without_extremes
+
+STICKY = 0.3  # a lumpy column that moves less than this share of what chance would is a state
+
+
+@dataclass(frozen=True)
+class Periods:
+    """Where cycles are looked for. If they are `told`, these are taken and no others."""
+
+    lengths: Sequence[float]
+    told: bool = False
+
+
+@dataclass(frozen=True)
+class Adjusted:
+    values: Array  # less cycles, with wild rows tamed
+    untamed: Array
+    power: Power
+    cycles: Cycles
+    lumps: Array | None = None  # the column itself, if it is lumpy
+    floor: float = 0.0  # the variance that rounding hides
+
+
+def adjust(values: Array, ticks: Array, periods: Periods) -> Adjusted:
+    def cycles_of(own: Array) -> Cycles:
+        return find_cycles(own, ticks, periods.lengths, not periods.told, periods.told)
+
+    if is_lumpy(values):
+        bounded = without_extremes(values)
+        cycles = cycles_of(bounded)
+        adjusted = bounded - cycles.values
+        return Adjusted(adjusted, adjusted, Power(), cycles, bounded, _rounding(bounded))
+    power, cycles = Power(), cycles_of(values)
+    adjusted = values - cycles.values
+    least = misfit(values, power, adjusted) if (others := powers_to_try(values)) else 0.0
+    for other in others:
+        powered = other.apply(values)
+        own = fit_cycles(powered, ticks, cycles.periods)
+        if (loss := misfit(values, other, powered - own.values)) >= least:
+            break
+        power, least = other, loss
+    if power != Power():
+        cycles = cycles_of(powered := power.apply(values))
+        adjusted = powered - cycles.values
+    return Adjusted(tame(adjusted), adjusted, power, cycles)
+
+
+def _rounding(values: Array) -> float:
+    """A reading that sticks may be a slow drift rounded to its smallest move (Sheppard 1898)."""
+    moves = np.abs(np.diff(values))
+    moves, half = moves[moves > 0], len(values) // 2
+    by_chance = np.mean(values[:half] != values[-half:]) + np.mean(values[:half] != values[: -half - 1 : -1])
+    if not len(moves) or len(moves) / len(values) > STICKY * by_chance / 2:
+        return 0.0
+    return float(moves.min() ** 2 / 12)

@@ -1,0 +1,50 @@
+"""A variance that grows with the level, and the power of the values that evens it out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.changepoint.background.wild import whiten
+
+NARROWEST = 1.25  # speed: the ratio of high to low values below which no power makes a difference
+GAIN = 6.0  # in deviance, for a power to be taken; chance gives that once in 70 series
+CLIPPED = 6.0  # times the mean size of a shock
+
+
+@dataclass(frozen=True)
+class Power:
+    """Box and Cox's family: 1 leaves the values, 1/2 suits counts, and 0 (the log) suits growth."""
+
+    exponent: float = 1.0
+    offset: float = 0.0  # keeps zeros finite
+
+    def apply(self, values: Array) -> Array:
+        if self.exponent == 1:
+            return values
+        shifted = np.maximum(values, 0) + self.offset
+        return np.sqrt(shifted) if self.exponent else np.log(shifted)
+
+    def invert(self, values: Array) -> Array:
+        if self.exponent == 1:
+            return values
+        return (np.maximum(values, 0) ** 2 if self.exponent else np.exp(values)) - self.offset
+
+
+def powers_to_try(values: Array) -> list[Power]:
+    if values.min() < 0 or values.max() < NARROWEST * values.min():
+        return []
+    offset = 0.0 if values.min() else float(values[values > 0].min()) / 2
+    return [Power(0.5, offset), Power(0.0, offset)]
+
+
+def misfit(values: Array, power: Power, adjusted: Array) -> float:
+    """-2 log likelihood of the positive values, from their shocks under this power (Box and Cox
+    1964). Shocks count as Laplace's, and the few that changes make are clipped."""
+    positive = values > 0
+    sizes = np.abs(whiten(adjusted)[0][positive])
+    scale = np.minimum(sizes, CLIPPED * sizes.mean()).mean() + 1e-300
+    if power.exponent == 1:
+        return 2 * len(sizes) * np.log(scale) - GAIN
+    slopes = (power.exponent - 1) * np.log(values[positive] + power.offset).mean()
+    return 2 * len(sizes) * (np.log(scale / (power.exponent or 1)) - slopes)

@@ -1,0 +1,151 @@
+"""From a term's gain in likelihood to the chance that noise alone gains as much, anywhere.
+
+Nothing here is random. Evidence is -2 log of a likelihood ratio, taken as chi-squared with one
+degree of freedom, and Bonferroni's bound counts the places where a term could have been lucky.
+"""
+
+import math
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.changepoint.background.noise import innovations, roughness
+from twosample_cli.core.changepoint.background.wild import memory, middle
+from twosample_cli.core.changepoint.regression import Fit
+
+# Level: independent tries for each width of a term's peak. Chosen on generated noise.
+TRIES = 1.5
+# Level: what a term costs beyond its tries, when several are weighed against wandering noise.
+SURCHARGE = 3.0
+END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
+FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 10, 20, 1000.0])  # of Student's t, from Cauchy to Gauss
+TAIL_COST = 10.0  # over the degrees of freedom: what heavier tails must gain in deviance
+# Level: daily returns have about 4 degrees of freedom. A long memory is a power at the lowest
+# frequency of so many times that at the highest; AR(1) has it from 0.5.
+FEWEST_FREEDOM, ROWS_A_FREEDOM, LONG_MEMORY = 4.0, 250, 10.0
+NEIGHBOURS = 16  # on either side, that give a row its local scale
+
+
+def widths(fit: Fit) -> Array:
+    """Each term's precision over that of its shift by one row. In white noise, a step has about
+    the rows of its shorter side; in a random walk, half a row."""
+    weights, length = fit.solution.weights, fit.length
+    shifts = weights.mean(), (weights / roughness(length)).mean()
+    return fit.solution.precisions / [shifts[term.bend] for term in fit.terms]
+
+
+def tries(fit: Fit) -> Array:
+    return TRIES * fit.length / np.sqrt(np.maximum(widths(fit), TRIES**2))
+
+
+def price(terms: Array | int, length: int) -> Array:
+    """What so many terms can gain from noise, at their best places (Birge and Massart 2001)."""
+    return terms * (2 * np.log(length / np.maximum(terms, 1)) + SURCHARGE)
+
+
+def surprise(evidence: float, tries: float) -> float:
+    """-2 log p, where p = 1 - exp(-tries P(chi^2 > evidence)). It does not underflow."""
+    half = max(evidence, 0) / 2
+    tail = math.erfc(math.sqrt(half))
+    if tail < 1e-30:
+        return 2 * half + math.log(math.pi * half) - 2 * math.log(tries)
+    return -2 * math.log(-math.expm1(-tries * tail))
+
+
+def losses(fit: Fit, smaller: list[Fit]) -> Array:
+    """What each smaller fit loses in restricted likelihood, with its background chosen anew.
+
+    The plain likelihood would not do: fitted terms make a noise seem to have less memory.
+    """
+    fixed = fit.costs + fit.volumes[:, None]
+    best = [(fit.freedom * own.log_squares + fixed).min() for own in (fit, *smaller)]
+    return np.subtract(best[1:], best[0])
+
+
+def shock_evidence(fit: Fit) -> Array:
+    """In noise with a long memory, a step is one shock. A short series cannot show that its shocks
+    have light tails, so this is the most that a step can score: its tail under Student's t."""
+    weights, freedom = fit.solution.weights, FEWEST_FREEDOM + fit.length / ROWS_A_FREEDOM
+    squares = 2 * widths(fit) * fit.solution.scores
+    steps = [not term.bend and weights[-1] > LONG_MEMORY * weights[0] for term in fit.terms]
+    return np.where(steps, freedom * np.log1p(squares / (freedom - 2)), np.inf)
+
+
+def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Array:
+    """What each smaller fit loses if shocks may have heavy tails, and a scale that wanders.
+
+    It is the likelihood ratio under Student's t, with the scale and the degrees of freedom v
+    chosen under each hypothesis. Times v / (v + 1), one shock scores as its tail probability.
+    A smaller fit may keep the larger's noise. `wild` is the cosines of what taming took out.
+    """
+    backgrounds = [(fit, fit.background)] + [(own, own.background) for own in smaller]
+    backgrounds += [(own, fit.background) for own in smaller]
+    squares = np.array([_squared_shocks(*own, wild, floor) for own in backgrounds])
+    squares += 1e-6 * fit.solution.variance
+    local = _local_variance(squares[0], True)
+    local /= np.exp(np.log(local).mean())
+    even, uneven = _student_deviances(np.array([squares[0], squares[0] / local])).min(axis=1)
+    deviances = _student_deviances(squares / local if uneven < even else squares)
+    fixed = fit.costs + fit.volumes[:, None]
+    best = deviances.min(axis=1) * fit.freedom / fit.length + [fixed[b] for _, b in backgrounds]
+    freedoms = np.maximum(FREEDOMS[deviances[1:].argmin(axis=1)], 3)
+    return ((best[1:] - best[0]) * freedoms / (freedoms + 1)).reshape(2, -1).min(axis=0)
+
+
+def _squared_shocks(fit: Fit, background: tuple[int, int], wild: Array, floor: float) -> Array:
+    solution = fit.solution if background == fit.background else fit.under(*background)
+    shocks = innovations(solution.residual + wild, solution.weights)
+    return (shocks - middle(shocks)) ** 2 + floor * solution.weights.mean()
+
+
+def local_evidence(fit: Fit, floor: float) -> Array:
+    """Each term's squared z-score if the noise around it is above the series' usual."""
+    solution = fit.solution
+    residuals = np.vstack([solution.residual, solution.residuals_without()])
+    squares = innovations(residuals, solution.weights) ** 2
+    local = np.maximum(_local_variance(squares[0], False), solution.variance)
+    return (squares[1:] - squares[0]) @ (1 / local)
+
+
+def _local_variance(squares: Array, tails: bool) -> Array:
+    """The larger of those just before and just after each row, which is itself left out."""
+    sizes = np.sqrt(squares) if tails else squares
+    sums = np.cumsum(np.pad(sizes, (NEIGHBOURS + 1, NEIGHBOURS), "reflect"))
+    means = (sums[NEIGHBOURS:] - sums[:-NEIGHBOURS]) / NEIGHBOURS
+    larger = np.maximum(means[: len(sizes)], means[NEIGHBOURS + 1 :]) + 1e-6 * sizes.mean()
+    return larger**2 if tails else larger
+
+
+def _student_deviances(squares: Array) -> Array:
+    """Series x FREEDOMS, each at the scale that a few steps of EM reach."""
+    freedoms, squares = FREEDOMS[:, None], squares[:, None]
+    variance = 2 * middle(squares)[..., None]
+    for _ in range(4):
+        weights = 1 / (freedoms + squares / variance)
+        variance = (np.vecdot(weights, squares) / weights.sum(axis=2))[..., None]
+    constants = [math.lgamma(v / 2) - math.lgamma((v + 1) / 2) + math.log(v) / 2 for v in FREEDOMS]
+    fixed = squares.shape[2] * (np.log(variance[..., 0]) + 2 * np.array(constants))
+    spread = (FREEDOMS + 1) * np.log1p(squares / (variance * freedoms)).sum(axis=2)
+    return fixed + spread + TAIL_COST / FREEDOMS
+
+
+def count_evidence(values: Array, edges: list[int], index: int) -> float:
+    """For lumpy values, whose tails no Gaussian has: the G-test of the segments on either side of
+    `edges[index]`, by how many rows are high. Events that come in bursts count for less."""
+    start, place, stop = edges[index - 1 : index + 2]
+    sides = values[start:place], values[place:stop]
+    lengths = np.diff(edges)
+    cuts = {(sides[0].mean() + sides[1].mean()) / 2}
+    if ((values > values.min()) & (values < values.max())).any():
+        cuts.add(min(side.max() for side in sides))
+    best = 0.0
+    for cut in cuts:
+        high = values > cut
+        counts = np.add.reduceat(high, edges[:-1], dtype=float)
+        own = counts[index - 1 : index + 1]
+        table = np.array([own, lengths[index - 1 : index + 1] - own])
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+        g = 2 * np.sum(table * np.log((table + 1e-300) / (expected + 1e-300)))
+        rho = max(memory(high - np.repeat(counts / lengths, lengths)), 0)
+        best = max(best, g * (1 - rho) / (1 + rho))
+    return best

@@ -1,0 +1,1 @@
+"""Looking for steps and bends on top of the background."""

@@ -1,0 +1,164 @@
+"""The changes of one signal at one resolution: those of the search's terms that pass."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.changepoint import calibration
+from twosample_cli.core.changepoint.background.noise import cosines, noises
+from twosample_cli.core.changepoint.background.wild import block_means, tame
+from twosample_cli.core.changepoint.search.greedy import search, settled, weakest
+from twosample_cli.core.changepoint.regression import Fit
+
+PLAUSIBLE = 8.0  # a place whose squared z-score is within this of the best may be the true one
+HOPELESS = 1.0  # speed: below this surprise (p = 0.6) a term's tails are not examined
+
+
+@dataclass(frozen=True)
+class Signal:
+    """Numbers in which a change of the series is a step or a bend."""
+
+    values: Array  # with wild rows tamed
+    untamed: Array
+    clock: Array  # what a trend is linear in
+    bends: bool = False
+    cycles: Array = field(default_factory=lambda: np.empty((0, 0)))  # slow ones, as waves x rows
+    lumps: Array | None = None  # the column itself, if it is lumpy
+    floor: float = 0.0  # the variance that rounding hides
+
+
+@dataclass(frozen=True)
+class Break:
+    """A step or bend in a signal. Places are the signal's rows."""
+
+    place: int
+    bend: bool
+    size: float
+    surprise: float  # -2 log p, adjusted for the whole search
+    span: tuple[int, int]  # the first and last plausible place
+    reach: float  # the rows on each side that tell its size
+    block: int
+    peak: tuple[Array, Array]  # places around it, and the squared z-score at each
+
+
+@dataclass(frozen=True)
+class View:
+    """Rows `start` to `stop` of a signal, as means of blocks."""
+
+    signal: Signal
+    start: int
+    stop: int
+    block: int
+    rivals: float  # the inverse of its share of alpha
+
+    def means(self, values: Array) -> Array:
+        return block_means(values[self.start : self.stop], self.block)
+
+    @cached_property
+    def empty(self) -> Fit:
+        signal, values = self.signal, self.means(self.signal.values)
+        if self.block > 1 and signal.lumps is None:
+            values = tame(values)
+        whole = self.stop - self.start + self.block > len(signal.values)
+        cycles = np.reshape([self.means(wave) for wave in signal.cycles if whole], (-1, len(values)))
+        return Fit.of(
+            values - values.mean(),
+            self.means(signal.clock),
+            cycles,
+            noises(len(values), signal.bends),
+            signal.floor / self.block,
+        )
+
+    def judge(self, bar: float) -> tuple[Fit, list[Break], list[Break]]:
+        """The final fit, its breaks, whose surprise is above `bar`, and those that fell short."""
+        fit, failed = search(self.empty, self.signal.bends), []
+        while fit.terms:
+            surprises = self._surprises(fit, bar)
+            worst = int(surprises.argmin())
+            if surprises[worst] > bar:
+                return fit, [self._break(fit, i, own) for i, own in enumerate(surprises)], failed
+            failed.append(self._break(fit, worst, surprises[worst]))
+            fit = fit.minus(worst)
+            for _ in range(np.count_nonzero(surprises <= bar) // 4):  # for speed
+                fit = fit.minus(weakest(fit))
+            fit = settled(fit, self.signal.bends) if fit.terms else self.empty
+        return fit, [], failed
+
+    def _surprises(self, fit: Fit, bar: float) -> Array:
+        """By the least of several kinds of evidence; the dearer are spared once a term fails."""
+        tries, evidence = self._tries(fit), np.inf
+        for own in self._evidence(fit):
+            evidence = np.minimum(evidence, own)
+            surprises = np.array(list(map(calibration.surprise, evidence, tries)))
+            if surprises.min() <= (bar if len(tries) > 1 else min(bar, HOPELESS)):
+                break
+        return surprises
+
+    def _evidence(self, fit: Fit) -> Iterator[Array]:
+        """What the fit loses without each term, when the background is chosen again; or, if that
+        is less, without it and other weak ones, beyond their prices."""
+        signal, floor = self.signal, self.signal.floor / self.block
+        smaller = self._smaller(fit)
+        gone = np.array([[term not in own.terms for term in fit.terms] for own in smaller])
+        # The term itself is paid for by its tries, and the others by their share of the price.
+        each = calibration.price(len(fit.terms), fit.length) / len(fit.terms)
+        others = np.where(gone, each * (gone.sum(axis=1, keepdims=True) - 1), -np.inf)
+
+        def least(losses: Array) -> Array:
+            return (losses[:, None] - others).min(axis=0)
+
+        yield least(calibration.losses(fit, smaller))
+        if signal.lumps is None:
+            yield calibration.shock_evidence(fit)
+            untamed = self.means(signal.untamed if self.block == 1 else signal.values)
+            wild = cosines(untamed - untamed.mean()) - fit.columns[0]
+            yield least(calibration.robust_losses(fit, smaller, wild, floor))
+            return
+        yield calibration.local_evidence(fit, floor)
+        places = [term.place * self.block for term in fit.terms]
+        edges = sorted({0, *places, self.stop - self.start})
+        lumps = signal.lumps[self.start : self.stop]
+        yield np.array([calibration.count_evidence(lumps, edges, edges.index(p)) for p in places])
+
+    def _smaller(self, fit: Fit) -> list[Fit]:
+        """Without each term, and without the weakest two, three, and so on."""
+        if len(fit.terms) == 1:
+            return [self.empty]
+        smaller = [fit.minus(index) for index in range(len(fit.terms))]
+        last = smaller[weakest(fit)]
+        while last.terms:
+            smaller.append(last := last.minus(weakest(last)))
+        return smaller
+
+    def _tries(self, fit: Fit) -> Array:
+        rows = len(self.signal.values)
+        tries = calibration.tries(fit) * rows / (self.stop - self.start)
+        places = np.array([term.place for term in fit.terms])
+        first = (places == places.min()) & (self.start < self.block)
+        last = (places == places.max()) & (self.stop + self.block > rows)
+        reach = 4 * calibration.widths(fit)
+        at_end = (first & (places < reach)) | (last & (fit.length - places < reach))
+        return self.rivals * np.where(at_end, np.minimum(tries, calibration.END_TRIES), tries)
+
+    def _break(self, fit: Fit, index: int, surprise: float) -> Break:
+        place, bend = fit.terms[index]
+        others = np.array([term.place for term in fit.terms])
+        first = (others[others < place].max(initial=-place) + place) // 2 + 1
+        last = (others[others > place].min(initial=2 * fit.length - 1 - place) + place) // 2
+        scores = fit.solution.scan.swapped[index, int(bend), first : last + 1]
+        rows = self.start + self.block * np.arange(first, last + 1)
+        likely = rows[scores >= scores[place - first] - PLAUSIBLE]
+        width = float(calibration.widths(fit)[index])
+        return Break(
+            self.start + self.block * place,
+            bend,
+            float(fit.solution.sizes[index]),
+            float(surprise),
+            (int(likely[0]) - self.block + 1, int(likely[-1]) + self.block - 1),
+            4 * width * self.block,
+            self.block,
+            (rows, scores),
+        )

@@ -1,0 +1,64 @@
+"""Steps in a column that switches between quiet and loud, and so has no one noise to model.
+
+Two windows slide along its blocks, and a step is judged by the noise within them alone. That
+would take a wandering level for changes, so it is kept for columns that plainly switch.
+"""
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.changepoint.background.wild import running_median
+from twosample_cli.core.changepoint.calibration import surprise
+from twosample_cli.core.changepoint.search.judging import Break
+
+SIDES = np.array([5, 8, 12, 18, 27, 40, 60])  # blocks in a window
+# Level: a column switches if its loud spells are this many times its quiet ones, and its spread
+# steps this often. Of generated variances that wander by a factor of 3 either way, 1% do both.
+LOUDER, FEWEST_SWITCHES = 4.0, 3
+SCREEN = 8.0  # speed: less evidence than this never passes
+
+
+def is_uneven(log_spreads: Array) -> bool:
+    if np.ptp(log_spreads) < np.log(LOUDER):
+        return False
+    quiet, loud = np.quantile(running_median(log_spreads), [0.03, 0.97])
+    return bool(loud - quiet > np.log(LOUDER))
+
+
+def local_breaks(means: Array, rivals: float, bar: float, shortest: int) -> list[Break]:
+    """Best first; windows that hold a step already found prove nothing more."""
+    sides = np.unique(np.maximum(SIDES, shortest))
+    curves = {side: window_evidence(means, side) for side in sides[2 * sides < len(means)].tolist()}
+    hits = [
+        (surprise(curve[start], rivals * len(means) / (2 * side)), start, side)
+        for side, curve in curves.items()
+        for start in np.flatnonzero(curve > SCREEN).tolist()
+    ]
+    taken, found = np.zeros(len(means), bool), []
+    for own, start, side in sorted((hit for hit in hits if hit[0] > bar), reverse=True):
+        if not taken[start + 1 : start + 2 * side + 1].any():
+            place = start + side
+            taken[place] = True
+            near = np.arange(max(start - side // 2, 0), min(start + side // 2, len(curves[side])))
+            span, peak = (place - side // 2, place + side // 2), (near + side, curves[side][near])
+            found.append(Break(place, False, 0.0, own, span, side, 1, peak))
+    return sorted(found, key=lambda own: own.place)
+
+
+def window_evidence(means: Array, side: int) -> Array:
+    """For each two windows of `side` blocks, one block apart: the likelihood ratio of a t-test,
+    whose variance is raised by (1 + rho) / (1 - rho) for the memory within the windows."""
+
+    def running(values: Array, count: int) -> Array:
+        sums = np.concatenate([[0], np.cumsum(values)])
+        return (sums[count:] - sums[:-count]) / count
+
+    means = (means - means.mean()) / (means.std() + 1e-300)
+    levels = running(means, side)
+    variances = np.maximum(running(means**2, side) - levels**2, 0) * side / (side - 1) + 1e-10
+    roughs = np.maximum(running(np.diff(means) ** 2, side - 1), 0) / 2 + 1e-10
+    before, after = slice(-side - 1), slice(side + 1, None)
+    variance = variances[before] + variances[after]
+    inflation = np.clip(2 * variance / (roughs[before] + roughs[after]) - 1, 1, side)
+    squares = (levels[after] - levels[before]) ** 2 * side / (variance * inflation)
+    return (2 * side - 2.5) * np.log1p(squares / (2 * side - 2))

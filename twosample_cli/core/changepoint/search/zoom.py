@@ -1,0 +1,163 @@
+"""The breaks of one signal: the whole of it in blocks, then its sharpest jumps close up."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.changepoint.background.wild import block_means
+from twosample_cli.core.changepoint.search.judging import Break, Signal, View
+
+# Speed and level: the most blocks in a view. Means of blocks are nearer to Gaussian than rows,
+# and have a simpler memory.
+MOST_BLOCKS, CLOSE_UP_BLOCKS = 512, 256
+ZOOM = 4  # of one resolution to the next
+CLOSE_UP_SHARE = 0.3  # of a signal's alpha, if it is long enough to have close-ups
+# Speed: a jump earns a close-up if it clears this many times the usual move over four rows. White
+# noise does so once in 30,000 rows, and a step of 5 standard deviations nine times in ten.
+SHARP = 1.6
+NEARBY = 48  # rows on each side whose moves may raise the usual one
+MOST_MISSES = 2  # speed: close-ups in a row that find nothing, before the rest are passed over
+FEWEST_ROWS = 3  # on each side of a change
+TRANSITION = 5  # blocks within which steps in one direction are one change
+
+
+@dataclass(frozen=True)
+class Breaks:
+    passed: list[Break]  # in order
+    failed: list[Break]
+    degree: int  # of the trend: none, a line or a curve
+    persistence: float  # the noise's power at the lowest frequency, over that at the highest
+
+
+def find_breaks(signal: Signal, rivals: float, bar: float, shortest: int = FEWEST_ROWS) -> Breaks:
+    """Those whose surprise is above `bar`, when the signal has 1 / `rivals` of alpha."""
+    rows = len(signal.values)
+    block = -(-rows // MOST_BLOCKS)
+    finer = [ZOOM**i for i in range(16) if block >= 2 * ZOOM**i and 8 * ZOOM**i >= shortest]
+    whole = View(signal, rows % block, rows, block, rivals / (1 - CLOSE_UP_SHARE * bool(finer)))
+    fit, passed, failed = whole.judge(bar)
+    found: list[Break] = []
+    for size in finer:
+        close = _close_ups(signal, size, rivals * len(finer) / CLOSE_UP_SHARE, bar, shortest)
+        found = _joined(found, list(close))
+    found = _joined(found, _lasting(passed, whole, shortest))
+    failed = [own for one in failed for own in _lasting([one], whole, shortest)]
+    noise, degree = fit.background
+    weights = fit.noises.weights[noise]
+    return Breaks(
+        _placed(found, signal.values),
+        failed,
+        2 if fit.noises.curved[noise] else degree,
+        float(weights[-1] / weights[0]),
+    )
+
+
+def sharp_breaks(signal: Signal, rivals: float, bar: float, shortest: int) -> Breaks:
+    """Only those that show from one row to the next."""
+    found = _close_ups(signal, 1, rivals, bar, shortest) if shortest <= 8 else ()
+    return Breaks(sorted(found, key=lambda own: own.place), [], 0, 1.0)
+
+
+def _close_ups(
+    signal: Signal, block: int, rivals: float, bar: float, shortest: int
+) -> Iterator[Break]:
+    means = block_means(signal.values, block)
+    offset, seen, misses = len(signal.values) % block, np.zeros(len(means), bool), 0
+    for place in _jumps(means):
+        if seen[place]:
+            continue
+        first = max(0, min(place - CLOSE_UP_BLOCKS // 2, len(means) - CLOSE_UP_BLOCKS))
+        last = min(first + CLOSE_UP_BLOCKS, len(means))
+        view = View(signal, offset + first * block, offset + last * block, block, rivals)
+        # Near its edges a close-up lacks context, unless the signal ends there too.
+        margin = CLOSE_UP_BLOCKS // 8
+        first, last = first + margin * (first > 0), last - margin * (last < len(means))
+        steps = [
+            own
+            for own in _lasting(view.judge(bar)[1], view, shortest)
+            if not own.bend and first <= (at := (own.place - offset) // block) < last
+            if not seen[at]
+        ]
+        seen[first:last] = True
+        yield from steps
+        misses = 0 if steps else misses + 1
+        if misses == MOST_MISSES:
+            return
+
+
+def _jumps(values: Array) -> list[int]:
+    """Where three rows all lie far from the three that end two rows earlier; sharpest first."""
+    low = np.minimum(np.minimum(values[:-2], values[1:-1]), values[2:])
+    high = np.maximum(np.maximum(values[:-2], values[1:-1]), values[2:])
+    gaps = np.maximum(low[4:] - high[:-4], low[:-4] - high[4:])
+    for end, (a, b) in (0, (0, 3)), (-1, (-4, -1)):  # there is no row to spare
+        gaps[end] = max(gaps[end], low[b] - high[a], low[a] - high[b])
+    moves = np.abs(values[4:] - values[:-4])
+    places = np.flatnonzero(gaps > SHARP * np.sqrt(np.pi / 2) * moves.mean())
+    if not len(places):
+        return []
+    sums = np.concatenate([[0], np.cumsum(moves)])
+    starts, stops = np.maximum(places - NEARBY, 0), np.minimum(places + NEARBY, len(moves))
+    usual = np.maximum((sums[stops] - sums[starts]) / (stops - starts), moves.mean())
+    sharpness = gaps[places] / (usual * np.sqrt(np.pi / 2))
+    order = np.argsort(-sharpness, kind="stable")[: np.count_nonzero(sharpness > SHARP)]
+    return (places[order] + 3).tolist()
+
+
+def _lasting(breaks: list[Break], view: View, shortest: int) -> list[Break]:
+    """Steps too close together are one change, or none if they cancel, as around a wild row."""
+    least = max(shortest, FEWEST_ROWS * view.block if view.block == 1 else 2 * view.block)
+    kept, left = [], sorted(breaks, key=lambda own: -abs(own.size))
+    while left:
+        best = left[0]
+
+        def joins(own: Break, best: Break = best) -> bool:
+            alike = own.size * best.size > 0
+            reach = max(least, TRANSITION * view.block * alike)
+            return own.bend == best.bend and abs(own.place - best.place) < reach
+
+        group, left = [own for own in left if joins(own)], [o for o in left if not joins(o)]
+        size = sum(own.size for own in group)
+        inside = view.start + least <= best.place <= view.stop - least
+        if inside and abs(size) > abs(best.size) / 2:
+            span = min(own.span[0] for own in group), max(own.span[1] for own in group)
+            surprise, reach = max(o.surprise for o in group), max(o.reach for o in group)
+            kept.append(replace(best, size=size, span=span, surprise=surprise, reach=reach))
+    return kept
+
+
+def _joined(finer: list[Break], coarser: list[Break]) -> list[Break]:
+    """A change seen at two resolutions has the finer one's place and the higher surprise."""
+    joined = list(finer)
+    places = np.array([own.place for own in finer])
+    for own in coarser:
+        slack = 2 * own.block
+        same = np.flatnonzero((places >= own.span[0] - slack) & (places <= own.span[1] + slack))
+        if own.bend or not len(same):
+            joined.append(own)
+        elif own.surprise > joined[i := same[np.abs(places[same] - own.place).argmin()]].surprise:
+            joined[i] = replace(joined[i], surprise=own.surprise, reach=own.reach, peak=own.peak)
+    return joined
+
+
+def _placed(breaks: list[Break], values: Array) -> list[Break]:
+    """In order, with each step that was found among blocks moved to its row."""
+    breaks = sorted(breaks, key=lambda own: own.place)
+    edges = [0, *(own.place for own in breaks), len(values)]
+    for i, own in enumerate(breaks):
+        if own.block > 1 and not own.bend:
+            reach = int(min(max(own.reach, 3 * own.block), 16 * own.block))
+            start, stop = max(edges[i], own.place - reach), min(edges[i + 2], own.place + reach)
+            if start < own.place < stop:
+                place = start + best_split(values[start:stop], own.place - start, own.block)
+                breaks[i], edges[i + 1] = replace(own, place=place), place
+    return sorted(breaks, key=lambda own: own.place)
+
+
+def best_split(values: Array, near: int, slack: int) -> int:
+    """The least-squares place of one step, within `slack` rows of `near`."""
+    splits = np.arange(max(1, near - slack), min(len(values) - 1, near + slack) + 1)
+    sums = np.cumsum(values - values.mean())[splits - 1]
+    return int(splits[(sums**2 / (splits * (len(values) - splits))).argmax()])
