@@ -37,7 +37,7 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
         keys = {name: values[name] for name in ("time", "by", "label") if name in values}
         series = load_series(sources[0], reading, selection, **keys)
         finding = method.run(series, settings, rng) if series.encoding.columns else undecided
-        return assemble(method.name, series, (len(series.values),), settings, finding)
+        return assemble(method.name, series, (len(series.raw),), settings, finding)
     groups = pick(Grouping, values), pick(Dependence, values)
     samples = load_samples(sources, reading, selection, *groups, method.holding, reading_rng)
     if samples.encoding.columns and values.get("at") is not None:

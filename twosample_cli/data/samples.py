@@ -87,10 +87,11 @@ class Samples(Dataset):
 
 @dataclass(frozen=True, kw_only=True)
 class Series(Dataset):
-    """One series, in time order."""
+    """One or more series, one after the other, each in time order."""
 
-    values: NDArray[Any]  # rows x features, encoded as for two samples
-    raw: NDArray[Any]
+    raw: NDArray[Any]  # rows x columns, as `Encoding.encode` takes
     file_rows: NDArray[Any]  # the input's 0-based data row of each
     times: NDArray[Any] | None  # datetime64 or numbers
     zoned: bool = False  # whether the times had a zone, and so are now in UTC
+    parts: tuple[tuple[str | None, slice], ...] = ()  # each series' name, if it needs one, and rows
+    labels: NDArray[Any] | None = None  # the text that names each row, or None

@@ -3,6 +3,8 @@
 import io
 from typing import Any
 
+import numpy as np
+
 from twosample_cli.result import Result
 from twosample_cli.result.series import Scan
 
@@ -13,10 +15,9 @@ def scores_file(result: Result, parquet: bool) -> bytes:
     import pyarrow.parquet
 
     columns: dict[str, Any] = {"index": [], "raw": [], "filtered": []}  # if no column varies
-    for scan in (picture for picture in result.pictures if isinstance(picture, Scan)):
-        times = {} if scan.times is None else {"time": scan.times[scan.positions]}
-        columns = {"index": scan.rows[scan.positions], **times}
-        columns |= {"raw": scan.raw, "filtered": scan.filtered}
+    if scans := [picture for picture in result.pictures if isinstance(picture, Scan)]:
+        parts = [_columns(scan) for scan in scans]
+        columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     table = pa.table(columns)
     sink = io.BytesIO()
     if parquet:
@@ -25,3 +26,10 @@ def scores_file(result: Result, parquet: bool) -> bytes:
         sink.write(",".join(columns).encode() + b"\n")  # Arrow would quote the names
         pyarrow.csv.write_csv(table, sink, pyarrow.csv.WriteOptions(include_header=False))
     return sink.getvalue()
+
+
+def _columns(scan: Scan) -> dict[str, Any]:
+    times = {} if scan.times is None else {"time": scan.times[scan.positions]}
+    named = {} if scan.series is None else {"series": np.full(len(scan.raw), scan.series, object)}
+    curves = {"raw": scan.raw, "filtered": scan.filtered}
+    return {"index": scan.rows[scan.positions], **times, **curves, **named}

@@ -1,5 +1,6 @@
 """A series with its changes and its score, on one figure."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,53 +10,63 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from twosample_cli.render.panels import ALERT, COLOURS, bulk, draw_null, label
+from twosample_cli.render.panels import ALERT, COLOURS, bulk, label
 from twosample_cli.result import Result
-from twosample_cli.result.series import Scan
+from twosample_cli.result.series import ChangePoint, Scan
 
-SERIES_SHOWN = 4
+PANELS = 5
 LINE_POINTS = 2000
 
 
-def series_figure(result: Result, scan: Scan) -> Figure:
-    named = [name for point in result.change_points or () for name in point.columns]
-    mentions = np.array([named.count(name) for name in scan.columns])
-    shown = np.sort(np.argsort(-mentions, kind="stable")[:SERIES_SHOWN])
-    figure = Figure((11, 1.3 * len(shown) + 2.6), layout="constrained")
-    grid = figure.add_gridspec(
-        len(shown) + 1, 2, width_ratios=(4, 1.2), height_ratios=[1] * len(shown) + [1.4]
-    )
-    panels = [figure.add_subplot(grid[0, 0])]
-    panels += [figure.add_subplot(grid[i + 1, 0], sharex=panels[0]) for i in range(len(shown))]
-    _draw_scan(panels, scan, shown)
-    draw_null(figure.add_subplot(grid[-2:, 1]), result)
+def series_figure(result: Result, first: Scan) -> Figure:
+    """The columns that changed most often, each with its own changes; and the highest score."""
+    scans = [picture for picture in result.pictures if isinstance(picture, Scan)]
+    points = result.change_points or (*filter(None, [result.candidate]),)
+    mentions = Counter((point.series, name) for point in points for name in point.columns)
+    columns = [(scan, i) for scan in scans for i in range(len(scan.columns))]
+    counts = np.array([mentions[scan.series, scan.columns[i]] for scan, i in columns])
+    shown = [columns[i] for i in np.sort(np.argsort(-counts, kind="stable")[:PANELS])]
+    figure = Figure((11, max(1.5 * len(shown), 3) + 1.8), layout="constrained")
+    heights = [max(1.5, 3 / len(shown))] * len(shown) + [1]
+    *panels, score = figure.subplots(len(shown) + 1, sharex=True, height_ratios=heights)
+    for axes, (scan, column) in zip(panels, shown, strict=True):
+        _draw_column(
+            axes, scan, column, [p for p in points if p.series == scan.series], result.reject
+        )
+    highest = max(scans, key=lambda scan: scan.filtered.max(initial=0))
+    _line(score, _times(highest)[highest.positions], highest.filtered, "0.25")
+    if highest.threshold is not None:
+        score.axhline(highest.threshold, color="black", linestyle="--", linewidth=1)
+    title = "Score and threshold" + f" of {label(highest.series or '')}" * (len(scans) > 1)
+    score.set(title=title, xlabel="row" if first.times is None else "time")
+    if _times(first).dtype.kind == "M":
+        score.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
     return figure
 
 
-def _draw_scan(panels: Sequence[Axes], scan: Scan, shown: NDArray[Any]) -> None:
-    """One panel for each shown column, and a last one for the score."""
-    times = scan.rows if scan.times is None else scan.times
-    for axes, column in zip(panels, shown, strict=False):
-        _line(axes, times, scan.values[:, column])
-        axes.set_ylim(bulk(scan.values[:, column], np.empty(0)))
-        axes.set_title(label(scan.columns[column], 80))
-        axes.tick_params(labelbottom=False)
-    score = panels[-1]
-    _line(score, times[scan.positions], scan.filtered, "0.25")
-    if scan.threshold is not None:
-        score.axhline(scan.threshold, color="black", linestyle="--", linewidth=1)
-    score.set(title="Score, threshold and changes", xlabel="row" if scan.times is None else "time")
-    if times.dtype.kind == "M":
-        score.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
-    for axes in panels:
-        axes.vlines(
-            times[list(scan.changes)],
-            0,
-            1,
-            ALERT,
-            linewidth=1,
-            transform=axes.get_xaxis_transform(),
-        )
+def _draw_column(
+    axes: Axes, scan: Scan, column: int, points: Sequence[ChangePoint], passed: bool
+) -> None:
+    times, name, values = _times(scan), scan.columns[column], scan.values[:, column]
+    if levels := scan.levels[column]:
+        stride = 1 + len(values) // (2 * LINE_POINTS)
+        axes.plot(times[::stride], values[::stride], "|", color=COLOURS[0], markersize=4, alpha=0.5)
+        step = len(levels) // 8 + 1
+        axes.set_yticks(range(0, len(levels), step), [label(own, 14) for own in levels[::step]])
+    else:
+        _line(axes, times, values)
+        places, fitted = scan.outlines[column] or (np.empty(0, int), np.empty(0))
+        axes.plot(times[places], fitted, color=COLOURS[1], linewidth=1.6)
+        axes.set_ylim(bulk(values, fitted))
+    rows = [point.index for point in points if name in point.columns]
+    style: Any = {"linewidth": 1, "linestyle": "-" if passed else ":"}
+    changed = times[np.isin(scan.rows, rows)]
+    axes.vlines(changed, 0, 1, ALERT, transform=axes.get_xaxis_transform(), **style)
+    axes.set_title(label(" ".join(filter(None, [scan.series, name])), 80))
+
+
+def _times(scan: Scan) -> NDArray[Any]:
+    return scan.rows if scan.times is None else scan.times
 
 
 def _line(axes: Axes, times: NDArray[Any], values: NDArray[Any], colour: str = COLOURS[0]) -> None:

@@ -1,33 +1,40 @@
-"""One series, in time order and without its gaps."""
+"""A table as one series or several, in time order."""
 
 import re
 import sys
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from twosample_cli.data import notes
 from twosample_cli.data.cells.numerals import numerals_of
-from twosample_cli.data.columns.matching import UNSELECTED, Job, choose_columns
+from twosample_cli.data.columns.matching import (
+    UNSELECTED,
+    Choice,
+    Job,
+    choose_columns,
+    find_columns,
+)
 from twosample_cli.data.columns.roles import Judged, judge_columns
 from twosample_cli.data.columns.stamps import TIMESTAMP
-from twosample_cli.data.columns.tested import Tested, keep_columns, refuse_missing
+from twosample_cli.data.columns.tested import keep_columns, refuse_missing
 from twosample_cli.data.phrases import counted, listing, quote
 from twosample_cli.data.read.sources import open_table
 from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
 from twosample_cli.data.samples import Series
+from twosample_cli.data.series.keys import Keys, find_keys
+from twosample_cli.data.series.restating import restates_calendar
+from twosample_cli.data.series.rows import row_notes, usable_rows
 from twosample_cli.data.series.timeline import Timeline, find_timeline, read_timeline
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading, Selection
 from twosample_cli.result import Note
 
-TIME = "gives the time"
-EMPTIEST_COLUMN = 1 / 3  # of the rows; a column with more missing would hide too much of the rest
-MOST_GAPS = 5
+TIME, SERIES, LABEL = "gives the time", "tells the series apart", "names the rows"
+PARTITION, CALENDAR = "partition key", "restates the calendar"
+MOST_CELLS = 50_000_000  # about 40 seconds and 4 GB, if they are all in a few columns
 
 
 def load_series(
@@ -35,34 +42,43 @@ def load_series(
     reading: Reading,
     selection: Selection,
     time: str | None = None,
+    by: str | None = None,
+    label: str | None = None,
 ) -> Series:
     table = open_table(source, "series", reading, with_index=True)
     _refuse_times_across(table)
-    # Unselected columns may still give the time, so that --columns does not change the order.
-    jobs = [Job("--time", time, TIME, "cells")]
-    choice = choose_columns([table], selection, jobs, lambda name: time is None)
-    scan = Scan(table, choice.wanted(0))
-    sample = Sample(table.name, table, len(scan.columns), sys.maxsize, np.uint64(0))
-    for batch in scan:
-        sample.add(batch)
-    pool, remarks = Pool([sample]), list(notes.reading_notes([scan]))
+    jobs = [
+        Job("--label", label, LABEL),
+        Job("--by", by, SERIES),
+        Job("--time", time, TIME, "cells"),
+    ]
+    # Unselected columns may still give the time or the series, so --columns changes neither.
+    choice = choose_columns([table], selection, jobs, lambda name: time is None or by is None)
+    pool, remarks = _read(table, choice)
     columns = judge_columns(choice, pool, numerals_of(reading))
-    timed = [column.values for column in columns if column.chosen.aside == TIME]
-    timeline: Timeline | None
-    if timed:
-        timeline = read_timeline(table.name, timed, reading.day_first)
+
+    def named(option: str, wanted: str | None) -> list[Judged]:
+        names = [column.chosen.name for column in columns]
+        return [columns[place] for place in find_columns(wanted, names, option, table.name)]
+
+    if timed := [column.values for column in named("--time", time)]:
+        timeline: Timeline | None = read_timeline(table.name, timed, reading.day_first)
     else:
         timeline = _guess_time(table.name, columns, choice.selected, reading, remarks)
-        for place in timeline.places if timeline else ():
-            role = columns[place].role
-            columns[place] = columns[place]._replace(
-                role=replace(role, unfit=role.unfit or TIMESTAMP)
-            )
+    keys, timeline = find_keys(table.name, columns, named("--by", by), timeline, remarks)
+    labels = Keys.of(named("--label", label)) if label is not None else None
+    columns = _set_aside(columns, timeline, keys, table, choice.selected)
     tested = keep_columns(choice, columns, reading)
     if selection.missing == "error":
         refuse_missing(pool, tested)
-    tested, index = _close_gaps(tested, pool, timeline, choice.selected, selection, remarks)
-    tested = tested.varying()
+    index = usable_rows(tested.raw, timeline, keys, selection.missing == "drop", table.name)
+    remarks += row_notes(pool.batch.rows, index, keys)
+    if len(index) < len(tested.raw) or (np.diff(index) < 0).any():
+        tested = tested.rows(index)
+    tested, times = tested.varying(), timeline.times(index) if timeline else None
+    if timeline and timeline.dated and not choice.selected:
+        restating = restates_calendar(tested, timeline.values[index])
+        tested = tested if restating.all() else tested.without(restating, CALENDAR)
     encoding = tested.encoding(selection.scale)
     return Series(
         names=(table.name,),
@@ -70,12 +86,47 @@ def load_series(
         encoding=encoding,
         ignored=tested.ignored,
         notes=(*remarks, *notes.cell_notes(pool, tested, encoding)),
-        values=encoding.encode(tested.raw),
         raw=tested.raw,
         file_rows=pool.batch.rows[index],
-        times=timeline.times(index) if timeline else None,
+        times=times,
         zoned=bool(timeline and timeline.zoned),
+        parts=keys.parts(index) if keys else ((None, slice(0, len(index))),),
+        labels=labels.texts(index) if labels else None,
     )
+
+
+def _read(table: Table, choice: Choice) -> tuple[Pool, list[Note]]:
+    scan = Scan(table, choice.wanted(0))
+    most = MOST_CELLS // len(scan.columns)
+    refusal = InputError(
+        f"{table.name} has more than {most:,} rows of {counted(len(scan.columns), 'column')}, and "
+        f"a series is limited to {MOST_CELLS:,} cells. Leave columns out with --exclude, or take "
+        "means over longer times."
+    )
+    if (table.rows or 0) > most:
+        raise refusal
+    sample = Sample(table.name, table, len(scan.columns), sys.maxsize, np.uint64(0))
+    for batch in scan:
+        sample.add(batch)
+        if sample.tally.rows > most:
+            raise refusal
+    return Pool([sample]), list(notes.reading_notes([scan]))
+
+
+def _set_aside(
+    columns: list[Judged], timeline: Timeline | None, keys: Keys | None, table: Table, named: bool
+) -> list[Judged]:
+    """With the columns that turned out to give the time or the series marked as not tested."""
+    marked = []
+    for place, (chosen, values, role) in enumerate(columns):
+        if timeline and place in timeline.places:
+            role = replace(role, unfit=role.unfit or TIMESTAMP)
+        elif keys and chosen.name in keys.names:
+            chosen = replace(chosen, aside=SERIES)
+        elif chosen.name in table.partitions and not (named or chosen.treated or chosen.aside):
+            chosen = replace(chosen, aside=PARTITION)
+        marked.append(Judged(chosen, values, role))
+    return marked
 
 
 def _refuse_times_across(table: Table) -> None:
@@ -103,57 +154,3 @@ def _guess_time(
     if timeline:
         remarks.append(Note("time-column", f"The time is taken from {listing(timeline.names)}."))
     return timeline
-
-
-def _close_gaps(
-    tested: Tested,
-    pool: Pool,
-    timeline: Timeline | None,
-    selected: bool,
-    selection: Selection,
-    remarks: list[Note],
-) -> tuple[Tested, NDArray[Any]]:
-    """The rows to analyse, in time order and with no missing cell, and their places in the pool."""
-    missing = np.isnan(tested.raw)
-    present = ~missing.all(axis=1) & (~np.isnan(timeline.values) if timeline else True)
-    if not present.any():
-        raise InputError(f"{pool.samples[0].name} has no row with both a time and a value.")
-    lenient = selection.missing == "include"
-    sparse = (missing & present[:, None]).sum(axis=0) > EMPTIEST_COLUMN * present.sum()
-    if lenient and not selected and not sparse.all():
-        tested, missing = tested.without(sparse, "too many missing values"), missing[:, ~sparse]
-    complete = present & ~missing.any(axis=1)
-    scattered = lenient and complete.sum() < present.sum() / 2
-    index = np.flatnonzero(present if scattered else complete)
-    if not len(index):
-        raise InputError("Every row has a missing cell, so --missing drop leaves none.")
-    remarks += _gap_note(pool.batch.rows[index], int(pool.batch.rows[-1]) + 1)
-    if timeline and (np.diff(index := timeline.order(index)) < 0).any():
-        message = "The file is not in time order, so its rows were sorted; an index is still"
-        remarks.append(Note("reordered", f"{message} the row in the file."))
-    tested = tested.rows(index)
-    if scattered:
-        cells = counted(_fill(tested.raw), "missing cell")
-        remarks.append(
-            Note("filled-cells", f"Most rows have a gap, so {cells} took the last value.")
-        )
-    return tested, index
-
-
-def _fill(raw: NDArray[Any]) -> int:
-    """Give each missing cell the last value before it, or the first value; count them."""
-    known = ~np.isnan(raw)
-    source = np.where(known, np.arange(len(raw))[:, None], known.argmax(axis=0))
-    raw[:] = np.take_along_axis(raw, np.maximum.accumulate(source, axis=0), axis=0)
-    return int((~known).sum())
-
-
-def _gap_note(kept: NDArray[Any], rows: int) -> Iterator[Note]:
-    edges = np.concatenate([[-1], kept, [rows]])
-    gaps = np.flatnonzero(np.diff(edges) > 1)
-    if len(gaps):
-        spans = [(edges[gap] + 1, edges[gap + 1] - 1) for gap in gaps[:MOST_GAPS]]
-        shown = ", ".join(f"{a} to {b}" if b > a else f"{a}" for a, b in spans)
-        more = f" and {counted(len(gaps) - MOST_GAPS, 'more gap')}" if len(gaps) > MOST_GAPS else ""
-        skipped = counted(rows - len(kept), "row")
-        yield Note("gaps", f"Skipped {skipped} with missing values, at index {shown}{more}.")

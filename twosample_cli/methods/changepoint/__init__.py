@@ -1,110 +1,148 @@
 """changepoint: when a series changed, with a stated chance of any false change."""
 
-from typing import Any
+import math
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from twosample_cli.core.scan.calibration import Calibrated, calibrate
-from twosample_cli.core.scan.changes import Change, along_rows, pick_changes
-from twosample_cli.core.scan.features import Watched
-from twosample_cli.core.scan.windows import ladder, ladder_from
+from twosample_cli.core.changepoint.changes import Change, along_rows, join
+from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Demand
+from twosample_cli.core.resampling.pvalue import Decision, decide
+from twosample_cli.data.phrases import listing
 from twosample_cli.data.samples import Series
 from twosample_cli.errors import InputError
-from twosample_cli.methods.base import Finding, Method, column_owners
-from twosample_cli.methods.changepoint.paper import Outcome, paper_window, slide_ranks
+from twosample_cli.methods.base import Finding, Method
+from twosample_cli.methods.changepoint.paper import THRESHOLD_NOTE, paper_window, slide_ranks
+from twosample_cli.methods.changepoint.part import Outcome, Part
 from twosample_cli.methods.changepoint.settings import SeriesSettings
-from twosample_cli.result import ChangePoint, Note
-from twosample_cli.result.series import Scan
+from twosample_cli.progress import track
+from twosample_cli.result import Note
+from twosample_cli.result.series import Background, ChangePoint
 
-FEWEST_ROWS = 15
-DRIFT = 0.8  # the correlation of a column with time that earns a note
+FEWEST_SERIES_ROWS = 15
+MOST_SCANS = 50_000  # series times columns and levels; each takes a few milliseconds
+LEAST_P = 1e-300
 
 
 def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> Finding:
-    """Find the rows at which a series changed, and the columns that did."""
-    length = len(series.values)
-    _require_length(series.names[0], length, settings.window)
-    watched = Watched.of(series.values)
-    window = settings.window or (paper_window(length) if settings.slides_ranks else None)
-    rungs = ladder_from(window, length) if window else ladder(length, watched.memory)
-    scan = calibrate(watched, rungs, settings.permutation_count(), settings.alpha, rng)
-    if window and settings.slides_ranks:
-        outcome = slide_ranks(series.values, watched, scan, window, settings, rng)
-    else:
-        outcome = _steps(watched, scan, [rung.rows for rung in rungs])
-    points = tuple(
-        _point(change, scan.p_value(score, settings.alpha), watched, series)
-        for change, score in outcome.changes
-    )
-    picture = Scan(
-        tuple(column.name for column in series.encoding.columns),
-        series.raw,
-        series.file_rows,
-        series.times,
-        tuple(change.position for change, _ in outcome.changes),
-        *outcome.curves,
-    )
+    """Find the rows at which a series changed, and what moved there."""
+    spans, notes = _long_enough(series, settings)
+    demand = Demand(-2 * math.log(settings.alpha), settings.window or FEWEST_ROWS, settings.recent)
+    demand = demand.part(1 / len(spans))
+    scanned = (Part.scanned(series, *span, settings.period_lengths, demand) for span in spans)
+    parts = list(track(scanned, "Scanning", len(spans)) if len(spans) > 1 else scanned)
+    null = None
+    if settings.permutations:
+        draws = track(range(settings.permutations), "Permuting", settings.permutations)
+        null = np.array([max(part.shuffled(rng) for part in parts) for _ in draws])
+    bar = _decision(0, null, settings.alpha).threshold
+    window = settings.window
+    outcomes = [_steps(part, bar) for part in parts]
+    if settings.slides_ranks:
+        window = window or paper_window(min(len(part.raw) for part in parts))
+        pairs = zip(parts, outcomes, strict=True)
+        outcomes = [slide_ranks(*pair, window, settings, rng) for pair in pairs]
+    decision = _decision(max(outcome.surprise for outcome in outcomes), null, settings.alpha)
+    if settings.threshold is not None:
+        highest = max(float(outcome.curves[2].max()) for outcome in outcomes)
+        decision = replace(decision, statistic=highest, threshold=settings.threshold)
+        notes += (THRESHOLD_NOTE,)
+
+    def point(part: Part, change: Change, statistic: float) -> ChangePoint:
+        p_value = _decision(change.surprise, null, settings.alpha).p_value
+        return part.point(change, statistic, p_value)
+
+    pairs = zip(parts, outcomes, strict=True)
+    points = tuple(point(part, *found) for part, own in pairs for found in own.changes)
+    details = {
+        "change_points": points,
+        "background": (backgrounds := tuple(own for part in parts for own in part.backgrounds())),
+        "pictures": tuple(map(Part.picture, parts, outcomes)),
+    }
+    if not points:
+        weighed = [(part, move) for part in parts for move in part.moves]
+        if weighed and not settings.slides_ranks:
+            part, best = max(weighed, key=lambda pair: pair[1].found.surprise)
+            details["candidate"] = point(part, join([best], FEWEST_ROWS)[0], best.found.surprise)
+        notes += tuple(_drift_notes(backgrounds))
     return Finding(
-        outcome.decision,
-        {"window": window, **outcome.parameters},
-        {"change_points": points, "pictures": (picture,)},
-        notes=outcome.notes + (() if points else _drift_notes(series)),
-        calibration="bootstrap",
+        decision,
+        {"window": window, **outcomes[0].parameters},
+        details,
+        rows_used=(sum(len(part.raw) for part in parts),),
+        notes=notes,
         reject=bool(points),
     )
 
 
-def _require_length(name: str, length: int, window: int | None) -> None:
-    if length < FEWEST_ROWS:
-        raise InputError(f"{name}: a series needs {FEWEST_ROWS} rows or more, and has {length}.")
-    if window and length < 2 * window:
+def _long_enough(
+    series: Series, settings: SeriesSettings
+) -> tuple[list[tuple[str | None, slice]], tuple[Note, ...]]:
+    source, window = series.names[0], settings.window or 0
+    if (scans := len(series.parts) * series.encoding.width) > MOST_SCANS:
         raise InputError(
-            f"{name}: --window {window} needs {2 * window} rows, and there are {length}. "
-            f"Use a window of at most {length // 2}, or leave it out."
+            f"{source}: its {len(series.parts):,} series times their columns and levels make "
+            f"{scans:,}, and the limit is {MOST_SCANS:,}. Choose fewer with --columns."
         )
+    lengths = [rows.stop - rows.start for _, rows in series.parts]
+    longest, fewest = max(lengths), max(FEWEST_SERIES_ROWS, 2 * window)
+    has = f"the longest of its {len(lengths):,} has" if len(lengths) > 1 else "has"
+    if longest < FEWEST_SERIES_ROWS:
+        raise InputError(
+            f"{source}: a series needs {FEWEST_SERIES_ROWS} rows or more, and {has} {longest}."
+        )
+    if longest < fewest:
+        raise InputError(
+            f"{source}: --window {window} needs {fewest} rows, and there are {longest}. "
+            f"Use a window of at most {longest // 2}, or leave it out."
+        )
+    if 2 * (period := max(settings.period_lengths, default=0)) > longest:
+        raise InputError(
+            f"{source}: --period {period:g} needs two turns, and there are {longest} rows."
+        )
+    kept = [part for part, length in zip(series.parts, lengths, strict=True) if length >= fewest]
+    short = [
+        str(n) for (n, _), length in zip(series.parts, lengths, strict=True) if length < fewest
+    ]
+    note = Note("short-series", f"Not scanned, with fewer than {fewest} rows: {listing(short)}.")
+    return kept, (note,) * bool(short)
 
 
-def _steps(watched: Watched, scan: Calibrated, windows: list[int]) -> Outcome:
-    threshold, length = scan.decision.threshold, watched.features.shape[1]
-    changes = pick_changes(watched.features, scan.curves, threshold)
-    positions = np.arange(min(windows), length - min(windows) + 1)
-    plain, scores = (curve[positions] for curve in along_rows(scan.curves, length))
+def _decision(surprise: float, null: np.ndarray | None, alpha: float) -> Decision:
+    """The statistic is -2 log p. With shuffles, it must stand out from theirs as well."""
+    bar, p_value = -2 * math.log(alpha), max(math.exp(-surprise / 2), LEAST_P)
+    p_value = min(p_value, alpha) if surprise > bar else max(p_value, math.nextafter(alpha, 1))
+    if null is None:
+        return Decision(surprise, bar, p_value)
+    exact = decide(np.append(surprise, null), alpha)
+    return Decision(surprise, max(bar, exact.threshold), max(p_value, exact.p_value), null)
+
+
+def _steps(part: Part, bar: float) -> Outcome:
+    shortest, length = part.demand.shortest, len(part.raw)
+    changes = join((move for move in part.moves if move.found.surprise > bar), shortest)
+    positions = np.arange(shortest, length - shortest + 1)
+    plain, scores = (
+        curve[shortest : length - shortest + 1] for curve in along_rows(part.moves, length)
+    )
     return Outcome(
-        scan.decision,
-        [(change, change.score) for change in changes],
-        (positions, plain, scores, threshold),
-        {"statistic": "steps", "windows": windows},
+        max((move.found.surprise for move in part.moves), default=0.0),
+        [(change, change.surprise) for change in changes],
+        (positions, plain, scores, bar),
+        {"statistic": "steps", "windows": [shortest]},
     )
 
 
-def _point(change: Change, p_value: float, watched: Watched, series: Series) -> ChangePoint:
-    columns, owners = series.encoding.columns, column_owners(series)
-    names = dict.fromkeys(columns[owners[i]].name for i in watched.behind(change.moved))
-    index = int(series.file_rows[change.position])
-    return ChangePoint(
-        index, _time(series.times, change.position), change.score, p_value, (*names,)
-    )
-
-
-def _time(times: Any, position: int) -> str | float | None:
-    if times is None:
-        return None
-    if times.dtype.kind == "M":
-        return str(times[position])
-    value = float(times[position])
-    return int(value) if value.is_integer() else value
-
-
-def _drift_notes(series: Series) -> tuple[Note, ...]:
-    values = series.values - series.values.mean(axis=0)
-    time = np.linspace(-1, 1, len(values))
-    fit = np.abs(time @ values) / (np.linalg.norm(time) * np.linalg.norm(values, axis=0) + 1e-300)
-    if fit.max() < DRIFT:
-        return ()
-    name = series.encoding.feature_names[int(fit.argmax())]
-    return (Note("drift", f"{name} drifts over the series. Steady drift is not a change point."),)
+def _drift_notes(backgrounds: tuple[Background, ...]) -> Iterator[Note]:
+    if name := next((own.column for own in backgrounds if own.trend), None):
+        yield Note("drift", f"{name} drifts over the series. Steady drift is not a change point.")
 
 
 CHANGEPOINT = Method(
-    "changepoint", SeriesSettings, run, takes_series=True, undecided={"change_points": ()}
+    "changepoint",
+    SeriesSettings,
+    run,
+    takes_series=True,
+    undecided={"change_points": (), "background": ()},
 )

@@ -1,21 +1,31 @@
 """The options of changepoint."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from twosample_cli.core.scan.windows import SHORTEST
+from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS
+from twosample_cli.data.cells.numerals import as_texts
 from twosample_cli.options import Settings, option
+
+SHORTEST = 4
 
 
 @dataclass(frozen=True, kw_only=True)
 class SeriesSettings(Settings):
     permutations: int | None = option(
-        None, "Resamples behind the p-values; 199 or more by default.", metavar="N"
+        None, "Also confirm the changes against this many shuffles of the rows.", metavar="N"
     )
     time: str | None = option(None, "The column that gives each row's time.", metavar="COLUMN")
+    by: str | None = option(None, "Scan one series for each value here.", metavar="COLUMN")
+    label: str | None = option(None, "Names the rows, as a commit does.", metavar="COLUMN")
+    period: Sequence[str] = option(
+        (), "A cycle's length (repeatable), or 0 for none; by default found.", metavar="ROWS"
+    )
+    recent: int | None = option(None, "Report changes in the last rows only.", metavar="ROWS")
     window: int | None = option(
-        None, "The fewest rows on each side of a change; by default, from the data.", metavar="N"
+        None, "The fewest rows on each side of a change; 3 by default.", metavar="N"
     )
     statistic: Literal["soft-rank", "rank-energy"] | None = option(
         None, "Slide this statistic, as the rank paper does. The next four options imply soft-rank."
@@ -38,6 +48,11 @@ class SeriesSettings(Settings):
         self.require(
             "window", self.window is None or self.window >= SHORTEST, f"{SHORTEST} or more"
         )
+        fewest = self.window or FEWEST_ROWS
+        self.require("recent", self.recent is None or self.recent >= fewest, f"{fewest} or more")
+        lengths = self.period_lengths
+        usable = lengths == [0] or all(2 <= length < math.inf for length in lengths)
+        self.require("period", usable, "2 rows or more, or else 0 alone")
         self.require_positive("stride", "epsilon")
         self.require("threshold", 0 <= (self.threshold or 0) < math.inf, "0 or more")
         hard = self.statistic == "rank-energy"
@@ -48,6 +63,9 @@ class SeriesSettings(Settings):
         paper = self.statistic, self.stride, self.epsilon, self.filter, self.threshold
         return any(value is not None for value in paper)
 
-    def usual_draws(self) -> float:
-        """Each is a whole scan."""
-        return max(200, 10 / self.alpha)
+    @property
+    def period_lengths(self) -> list[float]:
+        try:
+            return sorted({float(own) for text in as_texts(self.period) for own in text.split(",")})
+        except ValueError:
+            return [math.nan]

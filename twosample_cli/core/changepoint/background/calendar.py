@@ -1,6 +1,7 @@
 """Rows as ticks of a clock, and the periods that the calendar suggests."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import middle
 
 DAY = 86_400.0
-SECONDS = {"hour": 3_600.0, "day": DAY, "week": 7 * DAY, "year": 365.25 * DAY}
+# In the order in which they are tried. The hour is late, since a day's harmonics hold it.
+SECONDS = {"day": DAY, "week": 7 * DAY, "hour": 3_600.0, "year": 365.25 * DAY}
 MOST_TICKS = 4  # speed: for each row; times that are sparser than this get longer ticks
 
 
@@ -32,3 +34,15 @@ class Calendar:
         step *= np.ceil(elapsed[-1] / step / (MOST_TICKS * rows))
         periods = {round(seconds / step, 6): name for name, seconds in SECONDS.items() if dated}
         return cls(np.round(elapsed / step).astype(int), periods)
+
+    @cached_property
+    def rows_a_tick(self) -> float:
+        """1 unless ticks hold several rows, or some never hold any, as weekends may not."""
+        held = self.ticks[np.flatnonzero(np.diff(self.ticks, prepend=-1))]
+        shares = [
+            np.count_nonzero(np.bincount(held % int(period))) / period
+            for period in self.periods
+            if period == int(period) and 2 <= period <= self.ticks[-1] / 4
+        ]
+        repeats = len(self.ticks) / len(held)
+        return min(shares, default=1.0) * (repeats if repeats > 1.2 else 1)

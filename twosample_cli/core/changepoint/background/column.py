@@ -1,14 +1,20 @@
 """One column with its cycles taken out and its variance evened: what the search looks at."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.cycles import Cycles, find_cycles, fit_cycles
 from twosample_cli.core.changepoint.background.variance import Power, misfit, powers_to_try
-from twosample_cli.core.changepoint.background.wild import is_lumpy, tame, without_extremes
+from twosample_cli.core.changepoint.background.wild import (
+    is_lumpy,
+    tame,
+    within_reason,
+    without_extremes,
+)
 
 STICKY = 0.3  # a lumpy column that moves less than this share of what chance would is a state
 
@@ -30,11 +36,33 @@ class Adjusted:
     lumps: Array | None = None  # the column itself, if it is lumpy
     floor: float = 0.0  # the variance that rounding hides
 
+    @cached_property
+    def _phases(self) -> Array:
+        """A few values of the cycles that stand for all."""
+        if self.power.exponent == 1 or not self.cycles.periods:
+            return np.zeros(1)
+        return np.quantile(np.atleast_1d(self.cycles.values)[:100_000], np.arange(0.5, 32) / 32)
+
+    def at_usual_phase(self, values: Array) -> Array:
+        """Adjusted values in the file's units, each as its mean over the cycles."""
+        return self.power.invert(values[:, None] + self._phases).mean(axis=1)
+
+    def in_units(self, values: Array) -> float:
+        """The mean of adjusted values, in the file's units."""
+        stride = 1 + len(values) * (len(self._phases) - 1) // 100_000
+        return float(self.at_usual_phase(values[::stride]).mean())
+
+    def without_rows(self) -> "Adjusted":
+        """All that `in_units` needs."""
+        cycles = replace(self.cycles, values=self._phases)
+        return Adjusted(np.empty(0), np.empty(0), self.power, cycles)
+
 
 def adjust(values: Array, ticks: Array, periods: Periods) -> Adjusted:
     def cycles_of(own: Array) -> Cycles:
         return find_cycles(own, ticks, periods.lengths, not periods.told, periods.told)
 
+    values = within_reason(values)
     if is_lumpy(values):
         bounded = without_extremes(values)
         cycles = cycles_of(bounded)
@@ -59,7 +87,9 @@ def _rounding(values: Array) -> float:
     """A reading that sticks may be a slow drift rounded to its smallest move (Sheppard 1898)."""
     moves = np.abs(np.diff(values))
     moves, half = moves[moves > 0], len(values) // 2
-    by_chance = np.mean(values[:half] != values[-half:]) + np.mean(values[:half] != values[: -half - 1 : -1])
+    by_chance = np.mean(values[:half] != values[-half:]) + np.mean(
+        values[:half] != values[: -half - 1 : -1]
+    )
     if not len(moves) or len(moves) / len(values) > STICKY * by_chance / 2:
         return 0.0
     return float(moves.min() ** 2 / 12)

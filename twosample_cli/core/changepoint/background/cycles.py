@@ -4,14 +4,14 @@ The series is whitened first, so that trends and steps hardly leak into a harmon
 its power stands out from that of the frequencies around it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.changepoint.background.wild import block_means, middle, whiten
 from twosample_cli.core.changepoint.background.noise import noises
+from twosample_cli.core.changepoint.background.wild import block_means, middle, whiten
 from twosample_cli.core.changepoint.regression import Fit
 
 # Powers are in units of the noise's at that frequency, so exponential with mean 1 if there is no
@@ -44,12 +44,12 @@ class Cycles:
 
 
 def find_cycles(
-    values: Array, ticks: Array, suggested: Sequence[float], search: bool, told: bool = False
+    values: Array, ticks: Array, suggested: Collection[float], search: bool, told: bool = False
 ) -> Cycles:
     """`ticks` are rising whole numbers. If `told`, every suggested period is taken."""
     length = int(ticks[-1] - ticks[0]) + 1
-    usable = sorted(period for period in suggested if 2 <= period <= length / FEWEST_SUGGESTED)
-    if length < 4 * PARTS and not usable or not (usable or search):
+    usable = [period for period in suggested if 2 <= period <= length / FEWEST_SUGGESTED]
+    if (length < 4 * PARTS and not usable) or not (usable or search):
         return Cycles((), 0.0)
     ticks = ticks - ticks[0]
     periods: list[float] = []

@@ -11,6 +11,8 @@ STRETCH = 32  # rows that share one such distance, so that a noisy spell is not 
 # Level: above this share of ties between neighbours a median says nothing. Poisson counts pass
 # it at a mean of 0.7.
 LUMPY = 0.4
+ABSURD = 16.0  # speed: a range of fewer mean deviations than this holds no absurd value
+LARGEST = 1e100  # beyond it a number is as good as infinite, and its square nearly is
 
 
 def middle(values: Array) -> Array:
@@ -56,6 +58,23 @@ def tame(values: Array) -> Array:
     tamed = values.copy()
     tamed[wild] = centre[wild]
     return tamed
+
+
+def within_reason(values: Array) -> Array:
+    """With infinities and lone absurd values, such as 1e30 for missing, brought near the rest.
+
+    Taming would remove them too, but it must wait for the cycles, whose peaks look wild.
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        if np.ptp(values) < ABSURD * np.abs(values - values.mean()).mean() < LARGEST:
+            return values
+    finite = values[np.abs(values) < LARGEST]
+    values = values.clip(finite.min(initial=0) - 1, finite.max(initial=0) + 1)
+    lasting = np.append(running_median(values), np.quantile(values, [0.01, 0.99], method="nearest"))
+    if len(values) < 200:
+        lasting = lasting[:-2]
+    room = 3 * np.ptp(lasting)
+    return values.clip(lasting.min() - room, lasting.max() + room) if room else values
 
 
 def without_extremes(values: Array) -> Array:

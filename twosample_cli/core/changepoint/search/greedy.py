@@ -88,7 +88,7 @@ def _extended(fit: Fit, bends: bool) -> Fit:
 def _outage(residual: Array) -> tuple[float, int, int]:
     """The squared z-score of the inner stretch that stands out most, its start and its stop."""
     sums = np.cumsum(residual[:-1])
-    lengths = OUTAGES[2 * OUTAGES < len(sums)]
+    lengths = OUTAGES[len(sums) > 2 * OUTAGES]
     if not len(lengths):
         return 0.0, 0, 0
     stops = np.minimum(np.arange(len(sums)) + lengths[:, None], len(sums) - 1)

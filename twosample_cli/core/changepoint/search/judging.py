@@ -1,7 +1,7 @@
 """The changes of one signal at one resolution: those of the search's terms that pass."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -10,38 +10,12 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint import calibration
 from twosample_cli.core.changepoint.background.noise import cosines, noises
 from twosample_cli.core.changepoint.background.wild import block_means, tame
+from twosample_cli.core.changepoint.regression import Fit, Term
 from twosample_cli.core.changepoint.search.greedy import search, settled, weakest
-from twosample_cli.core.changepoint.regression import Fit
+from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
 
 PLAUSIBLE = 8.0  # a place whose squared z-score is within this of the best may be the true one
 HOPELESS = 1.0  # speed: below this surprise (p = 0.6) a term's tails are not examined
-
-
-@dataclass(frozen=True)
-class Signal:
-    """Numbers in which a change of the series is a step or a bend."""
-
-    values: Array  # with wild rows tamed
-    untamed: Array
-    clock: Array  # what a trend is linear in
-    bends: bool = False
-    cycles: Array = field(default_factory=lambda: np.empty((0, 0)))  # slow ones, as waves x rows
-    lumps: Array | None = None  # the column itself, if it is lumpy
-    floor: float = 0.0  # the variance that rounding hides
-
-
-@dataclass(frozen=True)
-class Break:
-    """A step or bend in a signal. Places are the signal's rows."""
-
-    place: int
-    bend: bool
-    size: float
-    surprise: float  # -2 log p, adjusted for the whole search
-    span: tuple[int, int]  # the first and last plausible place
-    reach: float  # the rows on each side that tell its size
-    block: int
-    peak: tuple[Array, Array]  # places around it, and the squared z-score at each
 
 
 @dataclass(frozen=True)
@@ -52,7 +26,7 @@ class View:
     start: int
     stop: int
     block: int
-    rivals: float  # the inverse of its share of alpha
+    demand: Demand
 
     def means(self, values: Array) -> Array:
         return block_means(values[self.start : self.stop], self.block)
@@ -63,7 +37,9 @@ class View:
         if self.block > 1 and signal.lumps is None:
             values = tame(values)
         whole = self.stop - self.start + self.block > len(signal.values)
-        cycles = np.reshape([self.means(wave) for wave in signal.cycles if whole], (-1, len(values)))
+        cycles = np.reshape(
+            [self.means(wave) for wave in signal.cycles if whole], (-1, len(values))
+        )
         return Fit.of(
             values - values.mean(),
             self.means(signal.clock),
@@ -72,9 +48,23 @@ class View:
             signal.floor / self.block,
         )
 
-    def judge(self, bar: float) -> tuple[Fit, list[Break], list[Break]]:
-        """The final fit, its breaks, whose surprise is above `bar`, and those that fell short."""
-        fit, failed = search(self.empty, self.signal.bends), []
+    def judge(self) -> tuple[Fit, list[Break], list[Break]]:
+        """The final fit, the breaks that passed, and those that fell short."""
+        fit, passed, failed = self._pruned(search(self.empty, self.signal.bends))
+        first, last = self._first_recent, fit.length - -(-FEWEST_ROWS // self.block)
+        if 0 < first <= last and all(term.place < first for term in fit.terms):
+            place = first + int(fit.solution.scan.added[0, first : last + 1].argmax())
+            fit, passed, more = self._pruned(fit.plus(Term(place)))
+            failed += more
+        return fit, passed, failed
+
+    @property
+    def _first_recent(self) -> int:
+        rows = len(self.signal.values)
+        return max(0, -((self.start + (self.demand.recent or rows) - rows) // self.block))
+
+    def _pruned(self, fit: Fit) -> tuple[Fit, list[Break], list[Break]]:
+        bar, failed = self.demand.bar, []
         while fit.terms:
             surprises = self._surprises(fit, bar)
             worst = int(surprises.argmin())
@@ -141,7 +131,11 @@ class View:
         last = (places == places.max()) & (self.stop + self.block > rows)
         reach = 4 * calibration.widths(fit)
         at_end = (first & (places < reach)) | (last & (fit.length - places < reach))
-        return self.rivals * np.where(at_end, np.minimum(tries, calibration.END_TRIES), tries)
+        tries = np.where(at_end, np.minimum(tries, calibration.END_TRIES), tries)
+        if self.demand.recent:
+            fewer = np.minimum(tries, self.demand.recent // self.block + 1)
+            tries = np.where(places >= self._first_recent, fewer, tries)
+        return tries / self.demand.share
 
     def _break(self, fit: Fit, index: int, surprise: float) -> Break:
         place, bend = fit.terms[index]

@@ -9,7 +9,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import running_median
 from twosample_cli.core.changepoint.calibration import surprise
-from twosample_cli.core.changepoint.search.judging import Break
+from twosample_cli.core.changepoint.search.signals import Break, Demand
 
 SIDES = np.array([5, 8, 12, 18, 27, 40, 60])  # blocks in a window
 # Level: a column switches if its loud spells are this many times its quiet ones, and its spread
@@ -25,23 +25,23 @@ def is_uneven(log_spreads: Array) -> bool:
     return bool(loud - quiet > np.log(LOUDER))
 
 
-def local_breaks(means: Array, rivals: float, bar: float, shortest: int) -> list[Break]:
+def local_breaks(means: Array, demand: Demand) -> list[Break]:
     """Best first; windows that hold a step already found prove nothing more."""
-    sides = np.unique(np.maximum(SIDES, shortest))
+    sides = np.unique(np.maximum(SIDES, demand.shortest))
     curves = {side: window_evidence(means, side) for side in sides[2 * sides < len(means)].tolist()}
     hits = [
-        (surprise(curve[start], rivals * len(means) / (2 * side)), start, side)
+        (surprise(curve[start], len(means) / (2 * side) / demand.share), start, side)
         for side, curve in curves.items()
         for start in np.flatnonzero(curve > SCREEN).tolist()
     ]
     taken, found = np.zeros(len(means), bool), []
-    for own, start, side in sorted((hit for hit in hits if hit[0] > bar), reverse=True):
+    for own, start, side in sorted((hit for hit in hits if hit[0] > demand.bar), reverse=True):
         if not taken[start + 1 : start + 2 * side + 1].any():
             place = start + side
             taken[place] = True
             near = np.arange(max(start - side // 2, 0), min(start + side // 2, len(curves[side])))
             span, peak = (place - side // 2, place + side // 2), (near + side, curves[side][near])
-            found.append(Break(place, False, 0.0, own, span, side, 1, peak))
+            found.append(Break(place, False, 0.0, own, span, side, 1, peak, local=True))
     return sorted(found, key=lambda own: own.place)
 
 

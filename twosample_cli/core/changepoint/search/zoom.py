@@ -7,7 +7,8 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import block_means
-from twosample_cli.core.changepoint.search.judging import Break, Signal, View
+from twosample_cli.core.changepoint.search.judging import View
+from twosample_cli.core.changepoint.search.signals import Break, Demand, Signal
 
 # Speed and level: the most blocks in a view. Means of blocks are nearer to Gaussian than rows,
 # and have a simpler memory.
@@ -19,7 +20,6 @@ CLOSE_UP_SHARE = 0.3  # of a signal's alpha, if it is long enough to have close-
 SHARP = 1.6
 NEARBY = 48  # rows on each side whose moves may raise the usual one
 MOST_MISSES = 2  # speed: close-ups in a row that find nothing, before the rest are passed over
-FEWEST_ROWS = 3  # on each side of a change
 TRANSITION = 5  # blocks within which steps in one direction are one change
 
 
@@ -31,19 +31,18 @@ class Breaks:
     persistence: float  # the noise's power at the lowest frequency, over that at the highest
 
 
-def find_breaks(signal: Signal, rivals: float, bar: float, shortest: int = FEWEST_ROWS) -> Breaks:
-    """Those whose surprise is above `bar`, when the signal has 1 / `rivals` of alpha."""
+def find_breaks(signal: Signal, demand: Demand) -> Breaks:
     rows = len(signal.values)
     block = -(-rows // MOST_BLOCKS)
-    finer = [ZOOM**i for i in range(16) if block >= 2 * ZOOM**i and 8 * ZOOM**i >= shortest]
-    whole = View(signal, rows % block, rows, block, rivals / (1 - CLOSE_UP_SHARE * bool(finer)))
-    fit, passed, failed = whole.judge(bar)
+    finer = [ZOOM**i for i in range(16) if demand.shortest / 8 <= ZOOM**i <= block / 2]
+    whole = View(signal, rows % block, rows, block, demand.part(1 - CLOSE_UP_SHARE * bool(finer)))
+    fit, passed, failed = whole.judge()
     found: list[Break] = []
     for size in finer:
-        close = _close_ups(signal, size, rivals * len(finer) / CLOSE_UP_SHARE, bar, shortest)
+        close = _close_ups(signal, size, demand.part(CLOSE_UP_SHARE / len(finer)))
         found = _joined(found, list(close))
-    found = _joined(found, _lasting(passed, whole, shortest))
-    failed = [own for one in failed for own in _lasting([one], whole, shortest)]
+    found = _joined(found, _lasting(passed, whole))
+    failed = [own for one in failed for own in _lasting([one], whole)]
     noise, degree = fit.background
     weights = fit.noises.weights[noise]
     return Breaks(
@@ -54,29 +53,28 @@ def find_breaks(signal: Signal, rivals: float, bar: float, shortest: int = FEWES
     )
 
 
-def sharp_breaks(signal: Signal, rivals: float, bar: float, shortest: int) -> Breaks:
+def sharp_breaks(signal: Signal, demand: Demand) -> list[Break]:
     """Only those that show from one row to the next."""
-    found = _close_ups(signal, 1, rivals, bar, shortest) if shortest <= 8 else ()
-    return Breaks(sorted(found, key=lambda own: own.place), [], 0, 1.0)
+    return list(_close_ups(signal, 1, demand)) if demand.shortest <= 8 else []
 
 
-def _close_ups(
-    signal: Signal, block: int, rivals: float, bar: float, shortest: int
-) -> Iterator[Break]:
+def _close_ups(signal: Signal, block: int, demand: Demand) -> Iterator[Break]:
     means = block_means(signal.values, block)
     offset, seen, misses = len(signal.values) % block, np.zeros(len(means), bool), 0
-    for place in _jumps(means):
+    # The latest jumps come first if they are the ones that count.
+    since = len(means) - (demand.recent or 0) // block - 2
+    for place in sorted(_jumps(means), key=lambda place: place < since):
         if seen[place]:
             continue
         first = max(0, min(place - CLOSE_UP_BLOCKS // 2, len(means) - CLOSE_UP_BLOCKS))
         last = min(first + CLOSE_UP_BLOCKS, len(means))
-        view = View(signal, offset + first * block, offset + last * block, block, rivals)
+        view = View(signal, offset + first * block, offset + last * block, block, demand)
         # Near its edges a close-up lacks context, unless the signal ends there too.
         margin = CLOSE_UP_BLOCKS // 8
         first, last = first + margin * (first > 0), last - margin * (last < len(means))
         steps = [
             own
-            for own in _lasting(view.judge(bar)[1], view, shortest)
+            for own in _lasting(view.judge()[1], view)
             if not own.bend and first <= (at := (own.place - offset) // block) < last
             if not seen[at]
         ]
@@ -106,9 +104,9 @@ def _jumps(values: Array) -> list[int]:
     return (places[order] + 3).tolist()
 
 
-def _lasting(breaks: list[Break], view: View, shortest: int) -> list[Break]:
+def _lasting(breaks: list[Break], view: View) -> list[Break]:
     """Steps too close together are one change, or none if they cancel, as around a wild row."""
-    least = max(shortest, FEWEST_ROWS * view.block if view.block == 1 else 2 * view.block)
+    least = max(view.demand.shortest, 2 * view.block)
     kept, left = [], sorted(breaks, key=lambda own: -abs(own.size))
     while left:
         best = left[0]

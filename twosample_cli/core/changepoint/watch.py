@@ -1,0 +1,127 @@
+"""All the searches of one column."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.changepoint import moves
+from twosample_cli.core.changepoint.background.column import Adjusted, Periods, adjust
+from twosample_cli.core.changepoint.background.shocks import Shocks, block_rows
+from twosample_cli.core.changepoint.moves import Move
+from twosample_cli.core.changepoint.search.regimes import FEWEST_SWITCHES, is_uneven
+from twosample_cli.core.changepoint.search.signals import Demand
+from twosample_cli.core.changepoint.search.zoom import find_breaks, sharp_breaks
+
+# Power: how a column's share of alpha is divided, by how often each kind of change is met.
+LEVEL, SPREAD, MEMORY = 0.72, 0.25, 0.03
+FEWEST_VALUES = 12  # rows with a value; and distinct values, for a spread that is not the level's
+OUTLINE = 100  # places at which the fitted segments are drawn
+
+
+@dataclass(frozen=True)
+class Model:
+    """What was taken as no change in a column of numbers, or in a category's commonest level."""
+
+    periods: tuple[float, ...] = ()  # in ticks
+    exponent: float = 1.0  # of the power that evens the variance
+    degree: int = 0  # of the trend
+    persistence: float = 1.0  # the noise's power at the lowest frequency, over that at the highest
+    switches: bool = False  # between quiet and loud
+    outline: tuple[Array, Array] | None = None  # places, and the fitted level in the file's units
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Its methods add every move that they weigh to `found`."""
+
+    index: int
+    ticks: Array
+    periods: Periods
+    demand: Demand
+    rows: Array | None = None  # those that have a value, unless all do
+    found: list[Move] = field(default_factory=list)
+
+    def flags(self, flags: Array, share: float, kind: str, level: int | None = None) -> Model:
+        """Steps in the share of rows that are flagged."""
+        column = adjust(flags.astype(float), self.ticks, self.periods)
+        found = find_breaks(moves.level_signal(column, self.ticks, False), self.demand.part(share))
+        for own in found.passed + found.failed:
+            before, after = (flags[s].mean() for s in moves.sides(own, found.passed, len(flags)))
+            self._add([Move(kind, own, float(before), float(after), level=level)])
+        return Model(column.cycles.periods, 1, found.degree, found.persistence)
+
+    def category(self, codes: Array) -> Model:
+        counts = np.bincount(codes.astype(int))
+        levels = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
+        levels = levels[-1:] if len(levels) == 2 else levels
+        models = [self.flags(codes == own, 1 / len(levels), "level", own) for own in levels]
+        return models[0]
+
+    def number(self, values: Array) -> tuple[Model, Adjusted, Shocks | None]:
+        column = adjust(values, self.ticks, self.periods)
+        shocks = None
+        if block_rows(len(values)) and not _has_few_values(column):
+            shocks = self._shocks(column, column.values - column.values.mean(), [])
+            if is_uneven(shocks.log_spreads) and (model := self._regimes(column, shocks)):
+                return model, column, shocks
+        signal = moves.level_signal(column, self.ticks, True)
+        found = find_breaks(signal, self.demand.part(LEVEL if shocks else 1))
+        places = [own.place for own in found.passed]
+        degree = max(found.degree, any(own.bend for own in found.passed))
+        weighed = found.passed + found.failed
+        self._add(moves.level_move(column, own, found.passed, degree > 0) for own in weighed)
+        fitted = moves.segments(column.values, places, degree)
+        if shocks and (places or degree):
+            noisy = np.ptp(column.values - fitted) > 1e-7 * np.ptp(column.values)
+            shocks = self._shocks(column, column.values - fitted, places) if noisy else None
+        if shocks:
+            self._add(moves.spread_moves(column, shocks, self.demand.part(SPREAD)))
+        if shocks and not shocks.smooth:
+            self._add(moves.memory_moves(shocks, self.demand.part(MEMORY)))
+        model = self._model(column, places, fitted)
+        return replace(model, degree=found.degree, persistence=found.persistence), column, shocks
+
+    def _regimes(self, column: Adjusted, shocks: Shocks) -> Model | None:
+        """If the column switches between regimes: by local windows, and by its sharpest jumps."""
+        local = replace(self.demand, local=True).part((LEVEL + SPREAD) / 2)
+        spreads = list(moves.spread_moves(column, shocks, local))
+        if len(spreads) < FEWEST_SWITCHES:
+            return None
+        jumps = sharp_breaks(
+            moves.level_signal(column, self.ticks, False), self.demand.part(MEMORY)
+        )
+        levels = [moves.level_move(column, own, jumps, False) for own in jumps]
+        levels += moves.block_level_moves(column, local)
+        self._add(spreads + levels)
+        places = [move.found.place for move in levels]
+        fitted = moves.segments(column.values, places, 0)
+        return replace(self._model(column, places, fitted), switches=True)
+
+    def _shocks(self, column: Adjusted, residual: Array, places: list[int]) -> Shocks:
+        periods = dict.fromkeys([*self.periods.lengths, *column.cycles.periods])
+        return Shocks.of(residual, places, self.ticks, periods)
+
+    def _model(self, column: Adjusted, places: list[int], fitted: Array) -> Model:
+        steps, even = np.array(places, int), np.arange(OUTLINE + 1) * (len(fitted) - 1) // OUTLINE
+        shown = np.sort(np.concatenate([steps - 1, steps, even]))
+        outline = self._rows(shown), column.at_usual_phase(fitted[shown])
+        return Model(column.cycles.periods, column.power.exponent, outline=outline)
+
+    def _rows(self, places: Array) -> Array:
+        return places if self.rows is None else self.rows.take(places, mode="clip")
+
+    def _add(self, found: Iterable[Move]) -> None:
+        for move in found:
+            own = move.found
+            if self.rows is not None:
+                place, first, last = self._rows(np.array([own.place, *own.span])).tolist()
+                peak = self._rows(own.peak[0]), own.peak[1]
+                own = replace(own, place=place, span=(first, last), peak=peak)
+            self.found.append(replace(move, found=own, columns=(self.index,)))
+
+
+def _has_few_values(column: Adjusted) -> bool:
+    lumps = column.lumps
+    return lumps is not None and len(np.unique(lumps[:: 1 + len(lumps) // 5000])) < FEWEST_VALUES

@@ -1,1 +1,0 @@
-"""Finding the rows at which a series changed."""

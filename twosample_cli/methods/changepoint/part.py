@@ -1,0 +1,131 @@
+"""One series of a file: its scan, and that scan's findings by the file's names and rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.changepoint.background.calendar import Calendar
+from twosample_cli.core.changepoint.background.column import Periods
+from twosample_cli.core.changepoint.changes import Change
+from twosample_cli.core.changepoint.moves import Move
+from twosample_cli.core.changepoint.scan import scan
+from twosample_cli.core.changepoint.search.signals import Demand
+from twosample_cli.core.changepoint.watch import Model
+from twosample_cli.data.samples import Series
+from twosample_cli.result.series import Background, ChangePoint, Detail, Scan
+
+TRENDS = None, "line", "curve"
+# The persistence from which a memory is named short or long; AR(1) has these at 0.2 and 0.8.
+SHORT_MEMORY, LONG_MEMORY = 2.0, 80.0
+
+
+@dataclass(frozen=True)
+class Outcome:
+    surprise: float  # the highest
+    changes: list[tuple[Change, float]]  # each with the statistic to report
+    curves: tuple[Array, Array, Array, float | None]  # as `Scan.positions` and the next three
+    parameters: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Part:
+    series: Series
+    name: str | None
+    rows: slice
+    calendar: Calendar
+    periods: Periods
+    demand: Demand
+    moves: list[Move]  # that were weighed, among the rows that count
+    models: list[Model]
+
+    @classmethod
+    def scanned(
+        cls, series: Series, name: str | None, rows: slice, told: list[float], demand: Demand
+    ) -> "Part":
+        raw = series.raw[rows]
+        calendar = Calendar.of(None if series.times is None else series.times[rows], len(raw))
+        lengths = [round(length / calendar.rows_a_tick, 6) for length in told]
+        periods = Periods(lengths or [*calendar.periods], told=bool(told))
+        found = _scan(series, raw, calendar, periods, demand)
+        return cls(series, name, rows, calendar, periods, demand, *found)
+
+    @property
+    def raw(self) -> Array:
+        return self.series.raw[self.rows]
+
+    def shuffled(self, rng: np.random.Generator) -> float:
+        """The highest surprise when the rows are in a random order."""
+        raw = rng.permutation(self.raw)
+        moves = _scan(self.series, raw, self.calendar, self.periods, self.demand)[0]
+        return max((move.found.surprise for move in moves), default=0.0)
+
+    def point(self, change: Change, statistic: float, p_value: float) -> ChangePoint:
+        series, row = self.series, self.rows.start + change.place
+        # A dependence is named only if neither of its columns moved by itself.
+        alone = {move.columns[0] for move in change.moves if len(move.columns) == 1}
+        moves = [m for m in change.moves if len(m.columns) == 1 or not alone & {*m.columns}]
+        names = (series.encoding.columns[i].name for move in moves for i in move.columns)
+        return ChangePoint(
+            int(series.file_rows[row]),
+            None if series.times is None else _time(series.times[row], series.zoned),
+            statistic,
+            p_value,
+            tuple(dict.fromkeys(names)),
+            self.name,
+            None if series.labels is None else series.labels[row],
+            tuple(map(self._detail, moves)),
+        )
+
+    def _detail(self, move: Move) -> Detail:
+        column, *others = (self.series.encoding.columns[i] for i in move.columns)
+        value = None if move.level is None else column.levels[move.level]
+        other = others[0].name if others else None
+        unit = column.unit if move.kind in ("level", "slope", "spread") else ""
+        return Detail(column.name, move.kind, move.before, move.after, value, other, unit)
+
+    def backgrounds(self) -> Iterator[Background]:
+        for column, model in zip(self.series.encoding.columns, self.models, strict=True):
+            periods = sorted(model.periods)
+            memory = "long" if model.persistence > LONG_MEMORY else "short"
+            variance = "follows the level" if model.exponent < 1 else None
+            yield Background(
+                column.name,
+                self.name,
+                TRENDS[model.degree],
+                tuple(round(period * self.calendar.rows_a_tick, 2) for period in periods),
+                tuple(self.calendar.periods.get(period) for period in periods),
+                memory if model.persistence > SHORT_MEMORY else None,
+                "switches" if model.switches else variance,
+            )
+
+    def picture(self, outcome: Outcome) -> Scan:
+        series = self.series
+        return Scan(
+            tuple(column.name for column in series.encoding.columns),
+            self.raw,
+            series.file_rows[self.rows],
+            None if series.times is None else series.times[self.rows],
+            tuple(change.place for change, _ in outcome.changes),
+            *outcome.curves,
+            self.name,
+            tuple(column.levels for column in series.encoding.columns),
+            tuple(model.outline for model in self.models),
+        )
+
+
+def _scan(
+    series: Series, raw: Array, calendar: Calendar, periods: Periods, demand: Demand
+) -> tuple[list[Move], list[Model]]:
+    categories = [bool(column.levels) for column in series.encoding.columns]
+    moves, models = scan(raw, categories, calendar.ticks, periods, demand)
+    first = len(raw) - (demand.recent or len(raw))
+    return [move for move in moves if move.found.place >= first], models
+
+
+def _time(time: Any, zoned: bool) -> str | float:
+    if isinstance(time, np.datetime64):
+        return str(time) + "Z" * (zoned and "T" in str(time))
+    return int(time) if float(time).is_integer() else float(time)
