@@ -87,7 +87,7 @@ def _changes(title: str, points: Sequence[ChangePoint]) -> Section:
         )
         return "\n".join([*lines, *[f"and {hidden:,} more"] * (hidden > 0)])
 
-    columns = {
+    columns: dict[str, Sequence[object]] = {
         "Series": [point.series for point in points],
         "Row": [str(point.index) for point in points],
         "Time": [f"{p.time:.15g}" if isinstance(p.time, float) else p.time for p in points],

@@ -14,7 +14,7 @@ from twosample_cli.core.changepoint.background.wild import memory, middle
 from twosample_cli.core.changepoint.regression import Fit
 
 # Level: independent tries for each width of a term's peak. Chosen on generated noise.
-TRIES = 1.5
+TRIES, FEWEST_TRIES = 1.5, 16.0
 # Level: what a term costs beyond its tries, when several are weighed against wandering noise.
 SURCHARGE = 3.0
 END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
@@ -23,6 +23,7 @@ TAIL_COST = 10.0  # over the degrees of freedom: what heavier tails must gain in
 # Level: daily returns have about 4 degrees of freedom. A long memory is a power at the lowest
 # frequency of so many times that at the highest; AR(1) has it from 0.5.
 FEWEST_FREEDOM, ROWS_A_FREEDOM, LONG_MEMORY = 4.0, 250, 10.0
+SLACK = 1.5  # power: in Gaussian noise the robust ratio falls about this far short by chance
 NEIGHBOURS = 16  # on either side, that give a row its local scale
 
 
@@ -35,7 +36,7 @@ def widths(fit: Fit) -> Array:
 
 
 def tries(fit: Fit) -> Array:
-    return TRIES * fit.length / np.sqrt(np.maximum(widths(fit), TRIES**2))
+    return np.maximum(TRIES * fit.length / np.sqrt(np.maximum(widths(fit), TRIES**2)), FEWEST_TRIES)
 
 
 def price(terms: Array | int, length: int) -> Array:
@@ -76,10 +77,10 @@ def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Ar
 
     It is the likelihood ratio under Student's t, with the scale and the degrees of freedom v
     chosen under each hypothesis. Times v / (v + 1), one shock scores as its tail probability.
-    A smaller fit may keep the larger's noise. `wild` is the cosines of what taming took out.
+    The first row keeps the larger fit's noise, and the second does not. `wild` is the cosines of what taming took out.
     """
-    backgrounds = [(fit, fit.background)] + [(own, own.background) for own in smaller]
-    backgrounds += [(own, fit.background) for own in smaller]
+    backgrounds = [(own, fit.background) for own in (fit, *smaller)]
+    backgrounds += [(own, own.background) for own in smaller]
     squares = np.array([_squared_shocks(*own, wild, floor) for own in backgrounds])
     squares += 1e-6 * fit.solution.variance
     local = _local_variance(squares[0], True)
@@ -89,7 +90,7 @@ def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Ar
     fixed = fit.costs + fit.volumes[:, None]
     best = deviances.min(axis=1) * fit.freedom / fit.length + [fixed[b] for _, b in backgrounds]
     freedoms = np.maximum(FREEDOMS[deviances[1:].argmin(axis=1)], 3)
-    return ((best[1:] - best[0]) * freedoms / (freedoms + 1)).reshape(2, -1).min(axis=0)
+    return ((best[1:] - best[0]) * freedoms / (freedoms + 1)).reshape(2, -1) + SLACK
 
 
 def _squared_shocks(fit: Fit, background: tuple[int, int], wild: Array, floor: float) -> Array:

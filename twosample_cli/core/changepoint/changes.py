@@ -1,7 +1,7 @@
 """From moves to changes, and to a score at every row."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,6 +14,17 @@ class Change:
     place: int
     surprise: float
     moves: tuple[Move, ...]  # strongest first
+
+
+def crowded(moves: Iterable[Move], suspects: list[float]) -> list[Move]:
+    """With the surprises adjusted for all the signals that wander, once those are known.
+
+    However clear a step is, a slow swing could have mimicked it with some small chance. Only a
+    signal that wanders takes that risk, so calm columns need not count, and hide nothing.
+    """
+    cost = 2 * np.log(max(sum(suspects), 1))
+    surprises = ((m, min(m.found.surprise, max(m.found.guarded - cost, 0))) for m in moves)
+    return [replace(m, found=replace(m.found, surprise=float(own))) for m, own in surprises]
 
 
 def join(moves: Iterable[Move], shortest: int) -> list[Change]:

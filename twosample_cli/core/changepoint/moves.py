@@ -82,7 +82,7 @@ def block_level_moves(column: Adjusted, demand: Demand) -> Iterator[Move]:
 
 def spread_moves(column: Adjusted, shocks: Shocks, demand: Demand) -> Iterator[Move]:
     """Steps in the log of the shocks' mean size, told as standard deviations."""
-    for own, both in _in_blocks(shocks.log_spreads, np.sqrt(shocks.sizes), demand):
+    for own, both in _in_blocks(shocks.log_spreads, shocks.sizes, demand, sizes=True):
         before, after = (
             float(column.power.invert(column.values[side].mean() + shocks.noise[side]).std())
             for side in both
@@ -113,7 +113,7 @@ def correlation(first: Array, second: Array) -> float:
     return float(first @ second / (np.sqrt((first @ first) * (second @ second)) + 1e-300))
 
 
-def _in_blocks(means: Array, by_row: Array, demand: Demand) -> Iterator[tuple[Break, list[slice]]]:
+def _in_blocks(means: Array, by_row: Array, demand: Demand, sizes: bool = False) -> Iterator[tuple[Break, list[slice]]]:
     """Each break in a signal of blocks, passed or not, at the row where `by_row` steps."""
     block = block_rows(len(by_row))
     offset, demand = len(by_row) % block, demand.in_blocks(block)
@@ -121,7 +121,7 @@ def _in_blocks(means: Array, by_row: Array, demand: Demand) -> Iterator[tuple[Br
     if demand.local:
         passed = local_breaks(means, demand)
     else:
-        found = find_breaks(Signal(means, means, np.arange(len(means), dtype=float)), demand)
+        found = find_breaks(Signal(means, means, np.arange(len(means), dtype=float), rows=block), demand)
         passed, failed = found.passed, found.failed
 
     def at_row(own: Break) -> Break:
@@ -129,7 +129,7 @@ def _in_blocks(means: Array, by_row: Array, demand: Demand) -> Iterator[tuple[Br
         start = max(0, near - 4 * slack)
         return replace(
             own,
-            place=start + best_split(by_row[start : near + 4 * slack], near - start, slack),
+            place=start + best_split(by_row[start : near + 4 * slack], near - start, slack, sizes),
             span=(offset + (own.span[0] - 1) * block, offset + (own.span[1] + 1) * block),
             reach=own.reach * block,
             peak=(offset + own.peak[0] * block, own.peak[1]),

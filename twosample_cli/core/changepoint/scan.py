@@ -32,7 +32,7 @@ def scan(
     shocks: dict[int, Array] = {}
     calm: dict[int, tuple[Adjusted, Array]] = {}
     several = raw.shape[1] - sum(categories) > 1
-    each = demand.part((1 - several * (PAIRS + COMMON)) / raw.shape[1])
+    each = demand.among(raw.shape[1] / (1 - several * (PAIRS + COMMON)))
     for index in track(range(raw.shape[1]), "Scanning", raw.shape[1]):
         values, watch = raw[:, index], Watch(index, ticks, periods, each, found=found)
         if (empty := np.isnan(values)).any():
@@ -83,7 +83,7 @@ def _common_moves(
     else:
         common = np.linalg.eigh(scores.T @ scores)[1][:, -1]
     block, length, indices = _block(rows), len(common), list(calm)
-    signal = Signal(common, common, np.arange(length, dtype=float), bends=True)
+    signal = Signal(common, common, np.arange(length, dtype=float), bends=True, rows=block)
     found = find_breaks(signal, demand.in_blocks(block))
     for own in (own for own in found.passed if not own.bend):
         before, after = moves.sides(own, found.passed, length)
@@ -107,6 +107,6 @@ def _pair_moves(shocks: dict[int, Array], models: list[Model], demand: Demand) -
     pairs = pairs[np.argsort(-strength, kind="stable")[:MOST_PAIRS]]
     for a, b in pairs.tolist():
         columns = indices[a], indices[b]
-        own = replace(demand, local=any(models[i].switches for i in columns)).part(1 / len(pairs))
+        own = replace(demand, local=any(models[i].switches for i in columns)).among(len(pairs))
         for move in moves.dependence_moves(rows[a].astype(float), rows[b].astype(float), own):
             yield replace(move, columns=columns)

@@ -10,7 +10,7 @@ from twosample_cli.core.changepoint import moves
 from twosample_cli.core.changepoint.background.column import Adjusted, Periods, adjust
 from twosample_cli.core.changepoint.background.shocks import Shocks, block_rows
 from twosample_cli.core.changepoint.moves import Move
-from twosample_cli.core.changepoint.search.regimes import FEWEST_SWITCHES, is_uneven
+from twosample_cli.core.changepoint.search.regimes import switches
 from twosample_cli.core.changepoint.search.signals import Demand
 from twosample_cli.core.changepoint.search.zoom import find_breaks, sharp_breaks
 
@@ -56,7 +56,8 @@ class Watch:
         counts = np.bincount(codes.astype(int))
         levels = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
         levels = levels[-1:] if len(levels) == 2 else levels
-        models = [self.flags(codes == own, 1 / len(levels), "level", own) for own in levels]
+        each = replace(self, demand=self.demand.among(len(levels)))
+        models = [each.flags(codes == own, 1, "level", own) for own in levels]
         return models[0]
 
     def number(self, values: Array) -> tuple[Model, Adjusted, Shocks | None]:
@@ -64,8 +65,8 @@ class Watch:
         shocks = None
         if block_rows(len(values)) and not _has_few_values(column):
             shocks = self._shocks(column, column.values - column.values.mean(), [])
-            if is_uneven(shocks.log_spreads) and (model := self._regimes(column, shocks)):
-                return model, column, shocks
+            if switches(shocks.log_spreads):
+                return self._regimes(column, shocks), column, shocks
         signal = moves.level_signal(column, self.ticks, True)
         found = find_breaks(signal, self.demand.part(LEVEL if shocks else 1))
         places = [own.place for own in found.passed]
@@ -83,18 +84,15 @@ class Watch:
         model = self._model(column, places, fitted)
         return replace(model, degree=found.degree, persistence=found.persistence), column, shocks
 
-    def _regimes(self, column: Adjusted, shocks: Shocks) -> Model | None:
-        """If the column switches between regimes: by local windows, and by its sharpest jumps."""
+    def _regimes(self, column: Adjusted, shocks: Shocks) -> Model:
+        """For a column that switches between regimes: by local windows, and by its sharpest jumps."""
         local = replace(self.demand, local=True).part((LEVEL + SPREAD) / 2)
-        spreads = list(moves.spread_moves(column, shocks, local))
-        if len(spreads) < FEWEST_SWITCHES:
-            return None
         jumps = sharp_breaks(
             moves.level_signal(column, self.ticks, False), self.demand.part(MEMORY)
         )
         levels = [moves.level_move(column, own, jumps, False) for own in jumps]
         levels += moves.block_level_moves(column, local)
-        self._add(spreads + levels)
+        self._add([*moves.spread_moves(column, shocks, local), *levels])
         places = [move.found.place for move in levels]
         fitted = moves.segments(column.values, places, 0)
         return replace(self._model(column, places, fitted), switches=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from twosample_cli.core.changepoint.changes import Change, along_rows, join
+from twosample_cli.core.changepoint.changes import Change, along_rows, crowded, join
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Demand
 from twosample_cli.core.resampling.pvalue import Decision, decide
 from twosample_cli.data.phrases import listing
@@ -14,7 +14,7 @@ from twosample_cli.data.samples import Series
 from twosample_cli.errors import InputError
 from twosample_cli.methods.base import Finding, Method
 from twosample_cli.methods.changepoint.paper import THRESHOLD_NOTE, paper_window, slide_ranks
-from twosample_cli.methods.changepoint.part import Outcome, Part
+from twosample_cli.methods.changepoint.part import Outcome, Part, highest_when_shuffled
 from twosample_cli.methods.changepoint.settings import SeriesSettings
 from twosample_cli.progress import track
 from twosample_cli.result import Note
@@ -29,13 +29,14 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
     """Find the rows at which a series changed, and what moved there."""
     spans, notes = _long_enough(series, settings)
     demand = Demand(-2 * math.log(settings.alpha), settings.window or FEWEST_ROWS, settings.recent)
-    demand = demand.part(1 / len(spans))
+    demand = demand.among(len(spans))
     scanned = (Part.scanned(series, *span, settings.period_lengths, demand) for span in spans)
     parts = list(track(scanned, "Scanning", len(spans)) if len(spans) > 1 else scanned)
+    parts = [replace(part, moves=crowded(part.moves, demand.suspects)) for part in parts]
     null = None
     if settings.permutations:
         draws = track(range(settings.permutations), "Permuting", settings.permutations)
-        null = np.array([max(part.shuffled(rng) for part in parts) for _ in draws])
+        null = np.array([highest_when_shuffled(parts, rng) for _ in draws])
     bar = _decision(0, null, settings.alpha).threshold
     window = settings.window
     outcomes = [_steps(part, bar) for part in parts]
@@ -55,7 +56,7 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
 
     pairs = zip(parts, outcomes, strict=True)
     points = tuple(point(part, *found) for part, own in pairs for found in own.changes)
-    details = {
+    details: dict[str, object] = {
         "change_points": points,
         "background": (backgrounds := tuple(own for part in parts for own in part.backgrounds())),
         "pictures": tuple(map(Part.picture, parts, outcomes)),

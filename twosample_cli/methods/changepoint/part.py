@@ -1,7 +1,7 @@
 """One series of a file: its scan, and that scan's findings by the file's names and rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.calendar import Calendar
 from twosample_cli.core.changepoint.background.column import Periods
-from twosample_cli.core.changepoint.changes import Change
+from twosample_cli.core.changepoint.changes import Change, crowded
 from twosample_cli.core.changepoint.moves import Move
 from twosample_cli.core.changepoint.scan import scan
 from twosample_cli.core.changepoint.search.signals import Demand
@@ -55,12 +55,6 @@ class Part:
     @property
     def raw(self) -> Array:
         return self.series.raw[self.rows]
-
-    def shuffled(self, rng: np.random.Generator) -> float:
-        """The highest surprise when the rows are in a random order."""
-        raw = rng.permutation(self.raw)
-        moves = _scan(self.series, raw, self.calendar, self.periods, self.demand)[0]
-        return max((move.found.surprise for move in moves), default=0.0)
 
     def point(self, change: Change, statistic: float, p_value: float) -> ChangePoint:
         series, row = self.series, self.rows.start + change.place
@@ -116,13 +110,21 @@ class Part:
         )
 
 
+def highest_when_shuffled(parts: list[Part], rng: np.random.Generator) -> float:
+    """The highest surprise when the rows of each series are in a random order."""
+    demand, moves = replace(parts[0].demand, suspects=[]), []
+    for own in parts:
+        moves += _scan(own.series, rng.permutation(own.raw), own.calendar, own.periods, demand)[0]
+    return max((move.found.surprise for move in crowded(moves, demand.suspects)), default=0.0)
+
+
 def _scan(
     series: Series, raw: Array, calendar: Calendar, periods: Periods, demand: Demand
 ) -> tuple[list[Move], list[Model]]:
     categories = [bool(column.levels) for column in series.encoding.columns]
     moves, models = scan(raw, categories, calendar.ticks, periods, demand)
-    first = len(raw) - (demand.recent or len(raw))
-    return [move for move in moves if move.found.place >= first], models
+    first = max(demand.shortest, len(raw) - (demand.recent or len(raw)))
+    return [own for own in moves if first <= own.found.place <= len(raw) - demand.shortest], models
 
 
 def _time(time: Any, zoned: bool) -> str | float:

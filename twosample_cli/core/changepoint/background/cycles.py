@@ -177,6 +177,7 @@ def fit_cycles(values: Array, ticks: Array, periods: Sequence[float]) -> Cycles:
             limit = CLIPPED * np.abs(shocks).mean()
             shocks = shocks.clip(-limit, limit)
         for i, period in enumerate(periods):
+            shocks = shocks - _turn_means(shocks, max(periods))
             shocks = shocks + _filtered(waves[i], spectrum.rho)
             amplitudes, powers = spectrum.harmonics(period, shocks)
             frequencies = np.arange(len(powers)) / period
@@ -193,6 +194,16 @@ def fit_cycles(values: Array, ticks: Array, periods: Sequence[float]) -> Cycles:
     if fast:
         total *= _strength(shocks, _filtered(total, spectrum.rho), max(fast))
     return Cycles(tuple(periods), total[ticks], tuple(sorted(slow)[:MOST_SLOW]))
+
+
+def _turn_means(values: Array, period: float) -> Array:
+    """The mean over a moving turn holds no cycle, and the trend that would leak into one."""
+    turn = round(period * np.ceil(SHORTEST_WINDOW / period))
+    if turn >= len(values):
+        return np.zeros(1)
+    sums = np.concatenate([[0], np.cumsum(values)])
+    ends = (turn - 1) // 2, turn // 2
+    return np.pad((sums[turn:] - sums[:-turn]) / turn, ends, "reflect", reflect_type="odd")
 
 
 def _strength(shocks: Array, wave: Array, period: float) -> Array | float:

@@ -10,7 +10,7 @@ With L = 4 sin^2(w / 2), and up to scale:
     ... (1 + c^2 / L^2)  a short memory on top of a smooth curve
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -20,6 +20,8 @@ from twosample_cli.core.arrays import Array
 # What each kind of noise must gain in deviance to be preferred. Higher costs give power, and lower
 # ones level. They are Akaike's 2 for each parameter, and more for a curve, which can mimic a bend.
 MEMORY_COST, SWING_COST, WANDER_COST, CURVE_COST = 2.0, 4.0, 6.0, 8.0
+# Power: a swing slower than this many rows looks just like a faint step, and costs up to this more.
+USUAL_SWING, SLOWEST_COST = 4.0, 6.0
 CORNER_RATIO = 4.0  # speed: between neighbouring values of a, b and c
 MEMORIES = -0.6, -0.4, -0.2, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87
 SHORT_MEMORIES = 0.3, 0.55, 0.8
@@ -32,6 +34,12 @@ class Noises:
     weights: Array  # noises x frequencies: precisions, whose logarithms sum to 0
     costs: Array
     curved: Array  # whether it holds a smooth curve
+    swings: Array  # the blocks over which a swing outweighs the noise on top of it; 0 if none
+
+    def for_blocks(self, rows: int) -> "Noises":
+        """With the cost of slow swings, when each value is the mean of so many rows."""
+        slowness = np.log(np.maximum(self.swings * rows / USUAL_SWING, 1))
+        return replace(self, costs=self.costs + np.minimum(2 * slowness, SLOWEST_COST))
 
 
 @lru_cache(16)
@@ -48,24 +56,26 @@ def noises(length: int, curves: bool) -> Noises:
         return (first[:, None] * second).reshape(-1, length - 1)
 
     fast, slow = np.triu_indices(count, 1)
-    kinds = [
-        (autoregressions(0), 0.0),
-        (autoregressions(*MEMORIES), MEMORY_COST),
-        (1 / (corners[4:] + rough), MEMORY_COST),
-        (1 / rough[None], MEMORY_COST),
-        ((corners[fast] + rough) / (corners[slow] + rough), SWING_COST),
-        (products(autoregressions(*SHORT_MEMORIES), 1 + corners[3:-1] / rough), WANDER_COST),
+    spans = corners[:, 0] ** -0.5
+    wandering = products(autoregressions(*SHORT_MEMORIES), 1 + corners[3:-1] / rough)
+    kinds: list[tuple[Array, float, Array | float]] = [
+        (autoregressions(0), 0, 0),
+        (autoregressions(*MEMORIES), MEMORY_COST, 0),
+        (1 / (np.vstack([corners[4:], [0]]) + rough), MEMORY_COST, 0),
+        ((corners[fast] + rough) / (corners[slow] + rough), SWING_COST, spans[fast]),
+        (wandering, WANDER_COST, np.tile(spans[3:-1], len(SHORT_MEMORIES))),
     ]
     if curves:
-        beneath = np.vstack([autoregressions(0, 0.5), (1 + 0.5 / rough)[None]])
+        beneath = np.vstack([autoregressions(0, 0.5), 1 + 0.5 / rough])
         kinds += [
-            (products(beneath, 1 + (corners[:-1] / rough) ** 2), CURVE_COST),
-            ((1 + corners[:-1] / rough) / rough, CURVE_COST),
-            (1 / rough[None] ** 2, CURVE_COST),
+            (products(beneath, 1 + (corners[:-1] / rough) ** 2), CURVE_COST, 0),
+            ((1 + corners[:-1] / rough) / rough, CURVE_COST, 0),
+            (1 / rough[None] ** 2, CURVE_COST, 0),
         ]
-    logs = np.log(np.vstack([spectra for spectra, _ in kinds]))
-    costs = np.concatenate([np.full(len(spectra), cost) for spectra, cost in kinds])
-    return Noises(np.exp(logs.mean(axis=1, keepdims=True) - logs), costs, costs == CURVE_COST)
+    logs = np.log(np.vstack([spectra for spectra, _, _ in kinds]))
+    costs = np.concatenate([np.full(len(spectra), cost) for spectra, cost, _ in kinds])
+    swings = np.concatenate([np.broadcast_to(span, len(spectra)) for spectra, _, span in kinds])
+    return Noises(np.exp(logs.mean(axis=1, keepdims=True) - logs), costs, costs == CURVE_COST, swings)
 
 
 @lru_cache(16)

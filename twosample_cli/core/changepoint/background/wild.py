@@ -60,6 +60,13 @@ def tame(values: Array) -> Array:
     return tamed
 
 
+def lasting(values: Array) -> Array:
+    """As `tame`, but runs of up to four go too."""
+    centre = middle(np.lib.stride_tricks.sliding_window_view(values, 9))
+    centre = np.pad(centre, 4, "edge")
+    return np.where(np.abs(values - centre) > WILD * middle(np.abs(np.diff(values))), centre, values)
+
+
 def within_reason(values: Array) -> Array:
     """With infinities and lone absurd values, such as 1e30 for missing, brought near the rest.
 

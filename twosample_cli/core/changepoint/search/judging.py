@@ -9,12 +9,13 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint import calibration
 from twosample_cli.core.changepoint.background.noise import cosines, noises
-from twosample_cli.core.changepoint.background.wild import block_means, tame
+from twosample_cli.core.changepoint.background.wild import block_means, lasting, tame
 from twosample_cli.core.changepoint.regression import Fit, Term
 from twosample_cli.core.changepoint.search.greedy import search, settled, weakest
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
 
 PLAUSIBLE = 8.0  # a place whose squared z-score is within this of the best may be the true one
+FITTED, ANY = 0, 1
 HOPELESS = 1.0  # speed: below this surprise (p = 0.6) a term's tails are not examined
 
 
@@ -27,6 +28,7 @@ class View:
     stop: int
     block: int
     demand: Demand
+    far: bool = False  # whether brief events are left to finer views
 
     def means(self, values: Array) -> Array:
         return block_means(values[self.start : self.stop], self.block)
@@ -35,7 +37,7 @@ class View:
     def empty(self) -> Fit:
         signal, values = self.signal, self.means(self.signal.values)
         if self.block > 1 and signal.lumps is None:
-            values = tame(values)
+            values = lasting(values) if self.far else tame(values)
         whole = self.stop - self.start + self.block > len(signal.values)
         cycles = np.reshape(
             [self.means(wave) for wave in signal.cycles if whole], (-1, len(values))
@@ -44,7 +46,7 @@ class View:
             values - values.mean(),
             self.means(signal.clock),
             cycles,
-            noises(len(values), signal.bends),
+            noises(len(values), signal.bends).for_blocks(self.block * signal.rows),
             signal.floor / self.block,
         )
 
@@ -64,32 +66,37 @@ class View:
         return max(0, -((self.start + (self.demand.recent or rows) - rows) // self.block))
 
     def _pruned(self, fit: Fit) -> tuple[Fit, list[Break], list[Break]]:
-        bar, failed = self.demand.bar, []
+        failed: list[Break] = []
         while fit.terms:
-            surprises = self._surprises(fit, bar)
-            worst = int(surprises.argmin())
-            if surprises[worst] > bar:
-                return fit, [self._break(fit, i, own) for i, own in enumerate(surprises)], failed
-            failed.append(self._break(fit, worst, surprises[worst]))
-            fit = fit.minus(worst)
-            for _ in range(np.count_nonzero(surprises <= bar) // 4):  # for speed
+            surprises = self._surprises(fit)
+            least = surprises.min(axis=0)
+            worst = int(least.argmin())
+            if least[worst] > self.demand.bar:
+                return fit, [self._break(fit, *own) for own in enumerate(surprises.T)], failed
+            failed.append(self._break(fit, worst, surprises[:, worst]))
+            fit = fit.minus(worst) if len(fit.terms) > 1 else self.empty
+            for _ in range(np.count_nonzero(least <= self.demand.bar) // 4):  # for speed
                 fit = fit.minus(weakest(fit))
-            fit = settled(fit, self.signal.bends) if fit.terms else self.empty
+            fit = settled(fit, self.signal.bends)
         return fit, [], failed
 
-    def _surprises(self, fit: Fit, bar: float) -> Array:
-        """By the least of several kinds of evidence; the dearer are spared once a term fails."""
-        tries, evidence = self._tries(fit), np.inf
-        for own in self._evidence(fit):
-            evidence = np.minimum(evidence, own)
-            surprises = np.array(list(map(calibration.surprise, evidence, tries)))
-            if surprises.min() <= (bar if len(tries) > 1 else min(bar, HOPELESS)):
+    def _surprises(self, fit: Fit) -> Array:
+        """(Under the fitted noise, against any noise) x terms. Each is by the least of several
+        kinds of evidence, and the dearer kinds are spared once a term has failed."""
+        tries = self._tries(fit) * [[self.demand.crowd], [1]]
+        evidence = np.full(tries.shape, np.inf)
+        hopeless = min(self.demand.bar, HOPELESS if len(fit.terms) == 1 else np.inf)
+        for kind, own in self._evidence(fit):
+            evidence[kind] = np.minimum(evidence[kind], own)
+            surprises = np.reshape([*map(calibration.surprise, evidence.flat, tries.flat)], (2, -1))
+            if surprises.min() <= hopeless:
                 break
         return surprises
 
-    def _evidence(self, fit: Fit) -> Iterator[Array]:
-        """What the fit loses without each term, when the background is chosen again; or, if that
-        is less, without it and other weak ones, beyond their prices."""
+    def _evidence(self, fit: Fit) -> Iterator[tuple[int, Array]]:
+        """What the fit loses without each term; or, if that is less, without it and other weak
+        ones, beyond their prices."""
+        yield FITTED, fit.freedom * np.log1p(fit.solution.scores / (fit.length - 1))
         signal, floor = self.signal, self.signal.floor / self.block
         smaller = self._smaller(fit)
         gone = np.array([[term not in own.terms for term in fit.terms] for own in smaller])
@@ -100,18 +107,18 @@ class View:
         def least(losses: Array) -> Array:
             return (losses[:, None] - others).min(axis=0)
 
-        yield least(calibration.losses(fit, smaller))
+        yield ANY, least(calibration.losses(fit, smaller))
         if signal.lumps is None:
-            yield calibration.shock_evidence(fit)
+            yield FITTED, calibration.shock_evidence(fit)
             untamed = self.means(signal.untamed if self.block == 1 else signal.values)
-            wild = cosines(untamed - untamed.mean()) - fit.columns[0]
-            yield least(calibration.robust_losses(fit, smaller, wild, floor))
+            wild = (cosines(untamed - untamed.mean()) - fit.columns[0]) * (not self.far)
+            yield from enumerate(map(least, calibration.robust_losses(fit, smaller, wild, floor)))
             return
-        yield calibration.local_evidence(fit, floor)
+        yield FITTED, calibration.local_evidence(fit, floor)
         places = [term.place * self.block for term in fit.terms]
         edges = sorted({0, *places, self.stop - self.start})
         lumps = signal.lumps[self.start : self.stop]
-        yield np.array([calibration.count_evidence(lumps, edges, edges.index(p)) for p in places])
+        yield FITTED, np.array([calibration.count_evidence(lumps, edges, edges.index(p)) for p in places])
 
     def _smaller(self, fit: Fit) -> list[Fit]:
         """Without each term, and without the weakest two, three, and so on."""
@@ -137,7 +144,7 @@ class View:
             tries = np.where(places >= self._first_recent, fewer, tries)
         return tries / self.demand.share
 
-    def _break(self, fit: Fit, index: int, surprise: float) -> Break:
+    def _break(self, fit: Fit, index: int, surprises: Array) -> Break:
         place, bend = fit.terms[index]
         others = np.array([term.place for term in fit.terms])
         first = (others[others < place].max(initial=-place) + place) // 2 + 1
@@ -150,9 +157,10 @@ class View:
             self.start + self.block * place,
             bend,
             float(fit.solution.sizes[index]),
-            float(surprise),
+            float(surprises.min()),
             (int(likely[0]) - self.block + 1, int(likely[-1]) + self.block - 1),
             4 * width * self.block,
             self.block,
             (rows, scores),
+            float(surprises[ANY]),
         )

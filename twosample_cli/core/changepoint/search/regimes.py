@@ -11,37 +11,44 @@ from twosample_cli.core.changepoint.background.wild import running_median
 from twosample_cli.core.changepoint.calibration import surprise
 from twosample_cli.core.changepoint.search.signals import Break, Demand
 
-SIDES = np.array([5, 8, 12, 18, 27, 40, 60])  # blocks in a window
+SIDES = 5, 8, 12, 18, 27, 40, 60  # blocks in a window
 # Level: a column switches if its loud spells are this many times its quiet ones, and its spread
-# steps this often. Of generated variances that wander by a factor of 3 either way, 1% do both.
-LOUDER, FEWEST_SWITCHES = 4.0, 3
+# steps this often with this surprise. None of 1,000 generated wandering variances did both.
+LOUDER, FEWEST_SWITCHES, PLAIN = 4.0, 3, 22.0
+TRIES = 2.0  # level: for each length of a window, as the windows slide and come in many sizes
 SCREEN = 8.0  # speed: less evidence than this never passes
 
 
-def is_uneven(log_spreads: Array) -> bool:
+def switches(log_spreads: Array) -> bool:
     if np.ptp(log_spreads) < np.log(LOUDER):
         return False
     quiet, loud = np.quantile(running_median(log_spreads), [0.03, 0.97])
-    return bool(loud - quiet > np.log(LOUDER))
+    if loud - quiet < np.log(LOUDER):
+        return False
+    return len(local_breaks(log_spreads, Demand(PLAIN))) >= FEWEST_SWITCHES
 
 
 def local_breaks(means: Array, demand: Demand) -> list[Break]:
     """Best first; windows that hold a step already found prove nothing more."""
-    sides = np.unique(np.maximum(SIDES, demand.shortest))
-    curves = {side: window_evidence(means, side) for side in sides[2 * sides < len(means)].tolist()}
+    curves = {side: window_evidence(means, side) for side in SIDES if 2 * side < len(means)}
+    rivals = TRIES * len(means) * demand.crowd / demand.share
     hits = [
-        (surprise(curve[start], len(means) / (2 * side) / demand.share), start, side)
+        (own, start + side, side)
         for side, curve in curves.items()
         for start in np.flatnonzero(curve > SCREEN).tolist()
+        if (own := surprise(curve[start], rivals / side)) > demand.bar
     ]
+    # A step stands apart from those of other signals if its shortest passing windows do.
+    reach = np.full(len(means), SIDES[-1])
+    for _, place, side in reversed(hits):
+        reach[place - 1 : place + 2] = side
     taken, found = np.zeros(len(means), bool), []
-    for own, start, side in sorted((hit for hit in hits if hit[0] > demand.bar), reverse=True):
-        if not taken[start + 1 : start + 2 * side + 1].any():
-            place = start + side
+    for own, place, side in sorted(hits, reverse=True):
+        if not taken[place - side + 1 : place + side + 1].any():
             taken[place] = True
-            near = np.arange(max(start - side // 2, 0), min(start + side // 2, len(curves[side])))
-            span, peak = (place - side // 2, place + side // 2), (near + side, curves[side][near])
-            found.append(Break(place, False, 0.0, own, span, side, 1, peak, local=True))
+            near = np.arange(max(place - side // 2, side), min(place + side // 2, len(means) - side))
+            span, peak = (place - side // 2, place + side // 2), (near, curves[side][near - side])
+            found.append(Break(place, False, 0, own, span, int(reach[place]), 1, peak, local=True))
     return sorted(found, key=lambda own: own.place)
 
 

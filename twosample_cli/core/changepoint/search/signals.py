@@ -20,6 +20,7 @@ class Signal:
     cycles: Array = field(default_factory=lambda: np.empty((0, 0)))  # slow ones: waves x rows
     lumps: Array | None = None  # the column itself, if it is lumpy
     floor: float = 0.0  # the variance that rounding hides
+    rows: int = 1  # of the series, behind each value
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,17 @@ class Demand:
     bar: float  # the surprise, -2 log p, that a change must pass
     shortest: int = FEWEST_ROWS
     recent: int | None = None  # the last rows, if only changes there count
-    share: float = 1.0  # of alpha, that this search may spend
+    share: float = 1.0  # of a column's alpha, that this search may spend
+    crowd: float = 1.0  # the series, columns and levels that share alpha
     local: bool = False  # for a column that switches between regimes
+    # The shares of the searches so far whose signal wanders or has changed; see `crowded`.
+    suspects: list[float] = field(default_factory=list)
 
     def part(self, share: float) -> "Demand":
         return replace(self, share=self.share * share)
+
+    def among(self, count: float) -> "Demand":
+        return replace(self, crowd=self.crowd * count)
 
     def in_blocks(self, block: int) -> "Demand":
         recent = self.recent and self.recent // block + 1
@@ -50,4 +57,5 @@ class Break:
     reach: float  # the rows on each side that tell its size
     block: int  # rows to a place, in the view that found it
     peak: tuple[Array, Array]  # places around it, and the squared z-score at each
+    guarded: float = np.inf  # its surprise as against wandering noise, before any crowd
     local: bool = False

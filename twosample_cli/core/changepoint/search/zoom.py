@@ -7,14 +7,18 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import block_means
+from twosample_cli.core.changepoint.regression import Fit
 from twosample_cli.core.changepoint.search.judging import View
 from twosample_cli.core.changepoint.search.signals import Break, Demand, Signal
 
 # Speed and level: the most blocks in a view. Means of blocks are nearer to Gaussian than rows,
 # and have a simpler memory.
 MOST_BLOCKS, CLOSE_UP_BLOCKS = 512, 256
+# Power: from afar a slow transition is a step and a holiday is one wild block. That is tried if
+# the noise has more persistence than a calm one.
+FAR_BLOCKS, FAR_SHARE, CALM = 96, 0.15, 2.0
 ZOOM = 4  # of one resolution to the next
-CLOSE_UP_SHARE = 0.3  # of a signal's alpha, if it is long enough to have close-ups
+CLOSE_UP_SHARE = 0.25  # of a signal's alpha, if it is long enough to have close-ups
 # Speed: a jump earns a close-up if it clears this many times the usual move over four rows. White
 # noise does so once in 30,000 rows, and a step of 5 standard deviations nine times in ten.
 SHARP = 1.6
@@ -35,22 +39,32 @@ def find_breaks(signal: Signal, demand: Demand) -> Breaks:
     rows = len(signal.values)
     block = -(-rows // MOST_BLOCKS)
     finer = [ZOOM**i for i in range(16) if demand.shortest / 8 <= ZOOM**i <= block / 2]
-    whole = View(signal, rows % block, rows, block, demand.part(1 - CLOSE_UP_SHARE * bool(finer)))
+    far = signal.rows == 1 and rows >= CLOSE_UP_BLOCKS
+    own = demand.part(1 - CLOSE_UP_SHARE * bool(finer) - FAR_SHARE * far)
+    whole = View(signal, rows % block, rows, block, own)
     fit, passed, failed = whole.judge()
+    if wanders := _persistence(whole.empty) > CALM or whole.empty.background[1]:
+        demand.suspects.append(demand.share)
     found: list[Break] = []
     for size in finer:
         close = _close_ups(signal, size, demand.part(CLOSE_UP_SHARE / len(finer)))
         found = _joined(found, list(close))
     found = _joined(found, _lasting(passed, whole))
+    if far and _persistence(fit) > CALM:
+        size = -(-rows // FAR_BLOCKS)
+        view = View(signal, rows % size, rows, size, demand.part(FAR_SHARE), far=True)
+        found = _joined(found, [own for own in _lasting(view.judge()[1], view) if not own.bend])
+    if found and not wanders:
+        demand.suspects.append(demand.share)
     failed = [own for one in failed for own in _lasting([one], whole)]
     noise, degree = fit.background
-    weights = fit.noises.weights[noise]
-    return Breaks(
-        _placed(found, signal.values),
-        failed,
-        2 if fit.noises.curved[noise] else degree,
-        float(weights[-1] / weights[0]),
-    )
+    degree = 2 if fit.noises.curved[noise] else degree
+    return Breaks(_placed(found, signal.values), failed, degree, _persistence(fit))
+
+
+def _persistence(fit: Fit) -> float:
+    weights = fit.noises.weights[fit.background[0]]
+    return float(weights[-1] / weights[0])
 
 
 def sharp_breaks(signal: Signal, demand: Demand) -> list[Break]:
@@ -121,8 +135,9 @@ def _lasting(breaks: list[Break], view: View) -> list[Break]:
         inside = view.start + least <= best.place <= view.stop - least
         if inside and abs(size) > abs(best.size) / 2:
             span = min(own.span[0] for own in group), max(own.span[1] for own in group)
-            surprise, reach = max(o.surprise for o in group), max(o.reach for o in group)
-            kept.append(replace(best, size=size, span=span, surprise=surprise, reach=reach))
+            surest = max(group, key=lambda own: own.surprise)
+            reach = max(own.reach for own in group)
+            kept.append(replace(_as_sure(best, surest), size=size, span=span, reach=reach))
     return kept
 
 
@@ -136,8 +151,12 @@ def _joined(finer: list[Break], coarser: list[Break]) -> list[Break]:
         if own.bend or not len(same):
             joined.append(own)
         elif own.surprise > joined[i := same[np.abs(places[same] - own.place).argmin()]].surprise:
-            joined[i] = replace(joined[i], surprise=own.surprise, reach=own.reach, peak=own.peak)
+            joined[i] = replace(_as_sure(joined[i], own), reach=own.reach)
     return joined
+
+
+def _as_sure(own: Break, other: Break) -> Break:
+    return replace(own, surprise=other.surprise, guarded=other.guarded, peak=other.peak)
 
 
 def _placed(breaks: list[Break], values: Array) -> list[Break]:
@@ -154,8 +173,12 @@ def _placed(breaks: list[Break], values: Array) -> list[Break]:
     return sorted(breaks, key=lambda own: own.place)
 
 
-def best_split(values: Array, near: int, slack: int) -> int:
-    """The least-squares place of one step, within `slack` rows of `near`."""
-    splits = np.arange(max(1, near - slack), min(len(values) - 1, near + slack) + 1)
-    sums = np.cumsum(values - values.mean())[splits - 1]
-    return int(splits[(sums**2 / (splits * (len(values) - splits))).argmax()])
+def best_split(values: Array, near: int, slack: int, sizes: bool = False) -> int:
+    """The likeliest place of one step within `slack` rows of `near`: in the mean of Gaussian
+    values, or in that of `sizes`, which are taken as exponential."""
+    before = np.arange(max(1, near - slack), min(len(values) - 1, near + slack) + 1)
+    after, sums = len(values) - before, np.cumsum(values - (0 if sizes else values.mean()))
+    left, right = sums[before - 1], sums[-1] - sums[before - 1]
+    if sizes:
+        return int(before[(before * np.log(left / before) + after * np.log(right / after)).argmin()])
+    return int(before[(left**2 / (before * after)).argmax()])
