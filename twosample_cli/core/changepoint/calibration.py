@@ -19,10 +19,10 @@ TRIES, FEWEST_TRIES = 1.5, 16.0
 SURCHARGE = 3.0
 END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
 FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 10, 20, 1000.0])  # of Student's t, from Cauchy to Gauss
-TAIL_COST = 10.0  # over the degrees of freedom: what heavier tails must gain in deviance
+TAIL_COST = 16.0  # over the degrees of freedom: what heavier tails must gain in deviance
 # Level: daily returns have about 4 degrees of freedom. A long memory is a power at the lowest
-# frequency of so many times that at the highest; AR(1) has it from 0.5.
-FEWEST_FREEDOM, ROWS_A_FREEDOM, LONG_MEMORY = 4.0, 250, 10.0
+# frequency of so many times that at the highest; AR(1) has it from 0.8.
+FEWEST_FREEDOM, ROWS_A_FREEDOM, LONG_MEMORY = 4.0, 2000, 100.0
 SLACK = 1.5  # power: in Gaussian noise the robust ratio falls about this far short by chance
 NEIGHBOURS = 16  # on either side, that give a row its local scale
 
@@ -63,10 +63,10 @@ def losses(fit: Fit, smaller: list[Fit]) -> Array:
     return np.subtract(best[1:], best[0])
 
 
-def shock_evidence(fit: Fit) -> Array:
+def shock_evidence(fit: Fit, rows: int) -> Array:
     """In noise with a long memory, a step is one shock. A short series cannot show that its shocks
     have light tails, so this is the most that a step can score: its tail under Student's t."""
-    weights, freedom = fit.solution.weights, FEWEST_FREEDOM + fit.length / ROWS_A_FREEDOM
+    weights, freedom = fit.solution.weights, FEWEST_FREEDOM + rows / ROWS_A_FREEDOM
     squares = 2 * widths(fit) * fit.solution.scores
     steps = [not term.bend and weights[-1] > LONG_MEMORY * weights[0] for term in fit.terms]
     return np.where(steps, freedom * np.log1p(squares / (freedom - 2)), np.inf)

@@ -12,8 +12,9 @@ from twosample_cli.core.changepoint.background.shocks import Shocks, block_rows
 from twosample_cli.core.changepoint.background.wild import block_means
 from twosample_cli.core.changepoint.search.regimes import local_breaks
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
-from twosample_cli.core.changepoint.search.zoom import best_split, find_breaks
+from twosample_cli.core.changepoint.search.zoom import best_split, find_breaks, is_plain_noise
 
+CROWD = 8  # speed: among so many signals, one that is plainly noise is not searched
 SURE = 0.98  # keeps Fisher's z finite
 
 
@@ -120,6 +121,8 @@ def _in_blocks(means: Array, by_row: Array, demand: Demand, sizes: bool = False)
     failed: list[Break] = []
     if demand.local:
         passed = local_breaks(means, demand)
+    elif demand.crowd >= CROWD and is_plain_noise(means):
+        passed = []
     else:
         found = find_breaks(Signal(means, means, np.arange(len(means), dtype=float), rows=block), demand)
         passed, failed = found.passed, found.failed

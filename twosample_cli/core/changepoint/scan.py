@@ -47,7 +47,7 @@ def scan(
         else:
             model, column, own = watch.number(values)
             models.append(model)
-            if own and several and len(shocks) < MOST_PAIRED:
+            if own and several and column.lumps is None and len(shocks) < MOST_PAIRED:
                 shocks[index] = np.zeros(len(raw), np.float32)
                 shocks[index][~empty] = own.bounded
             if own and several and watch.rows is None and _is_calm(model):

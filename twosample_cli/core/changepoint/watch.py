@@ -17,6 +17,7 @@ from twosample_cli.core.changepoint.search.zoom import find_breaks, sharp_breaks
 # Power: how a column's share of alpha is divided, by how often each kind of change is met.
 LEVEL, SPREAD, MEMORY = 0.72, 0.25, 0.03
 FEWEST_VALUES = 12  # rows with a value; and distinct values, for a spread that is not the level's
+SWINGING = 80.0  # the persistence of slow swings; AR(1) has it at 0.8
 OUTLINE = 100  # places at which the fitted segments are drawn
 
 
@@ -69,6 +70,8 @@ class Watch:
                 return self._regimes(column, shocks), column, shocks
         signal = moves.level_signal(column, self.ticks, True)
         found = find_breaks(signal, self.demand.part(LEVEL if shocks else 1))
+        if len(found.waves):
+            column = column.less_cycle(found.waves @ signal.cycles)
         places = [own.place for own in found.passed]
         degree = max(found.degree, any(own.bend for own in found.passed))
         weighed = found.passed + found.failed
@@ -81,7 +84,7 @@ class Watch:
             self._add(moves.spread_moves(column, shocks, self.demand.part(SPREAD)))
         if shocks and not shocks.smooth:
             self._add(moves.memory_moves(shocks, self.demand.part(MEMORY)))
-        model = self._model(column, places, fitted)
+        model = self._model(column, places, None if found.persistence > SWINGING else fitted)
         return replace(model, degree=found.degree, persistence=found.persistence), column, shocks
 
     def _regimes(self, column: Adjusted, shocks: Shocks) -> Model:
@@ -92,8 +95,9 @@ class Watch:
         )
         levels = [moves.level_move(column, own, jumps, False) for own in jumps]
         levels += moves.block_level_moves(column, local)
-        self._add([*moves.spread_moves(column, shocks, local), *levels])
-        places = [move.found.place for move in levels]
+        found = [*moves.spread_moves(column, shocks, local), *levels]
+        self._add(found)
+        places = [move.found.place for move in found]
         fitted = moves.segments(column.values, places, 0)
         return replace(self._model(column, places, fitted), switches=True)
 
@@ -101,9 +105,16 @@ class Watch:
         periods = dict.fromkeys([*self.periods.lengths, *column.cycles.periods])
         return Shocks.of(residual, places, self.ticks, periods)
 
-    def _model(self, column: Adjusted, places: list[int], fitted: Array) -> Model:
-        steps, even = np.array(places, int), np.arange(OUTLINE + 1) * (len(fitted) - 1) // OUTLINE
-        shown = np.sort(np.concatenate([steps - 1, steps, even]))
+    def _model(self, column: Adjusted, places: list[int], fitted: Array | None) -> Model:
+        """Without `fitted` segments, the outline follows the column's swings between changes."""
+        rows, steps = len(column.values), np.array(places, int)
+        even = np.arange(OUTLINE) * rows // OUTLINE
+        if fitted is None:
+            starts = np.unique(np.concatenate([even[::2], steps]))
+            lengths = np.diff(starts, append=rows)
+            fitted = np.repeat(np.add.reduceat(column.values, starts) / lengths, lengths)
+            even = starts + lengths // 2
+        shown = np.sort(np.concatenate([steps - 1, steps, even, [rows - 1]]))
         outline = self._rows(shown), column.at_usual_phase(fitted[shown])
         return Model(column.cycles.periods, column.power.exponent, outline=outline)
 

@@ -13,13 +13,12 @@ from twosample_cli.core.changepoint.changes import Change, crowded
 from twosample_cli.core.changepoint.moves import Move
 from twosample_cli.core.changepoint.scan import scan
 from twosample_cli.core.changepoint.search.signals import Demand
-from twosample_cli.core.changepoint.watch import Model
+from twosample_cli.core.changepoint.watch import SWINGING, Model
 from twosample_cli.data.samples import Series
 from twosample_cli.result.series import Background, ChangePoint, Detail, Scan
 
 TRENDS = None, "line", "curve"
-# The persistence from which a memory is named short or long; AR(1) has these at 0.2 and 0.8.
-SHORT_MEMORY, LONG_MEMORY = 2.0, 80.0
+SHORT_MEMORY = 2.0  # the persistence from which a memory is named; AR(1) has it at 0.2
 
 
 @dataclass(frozen=True)
@@ -83,7 +82,7 @@ class Part:
     def backgrounds(self) -> Iterator[Background]:
         for column, model in zip(self.series.encoding.columns, self.models, strict=True):
             periods = sorted(model.periods)
-            memory = "long" if model.persistence > LONG_MEMORY else "short"
+            memory = "long" if model.persistence > SWINGING else "short"
             variance = "follows the level" if model.exponent < 1 else None
             yield Background(
                 column.name,

@@ -52,6 +52,11 @@ class Adjusted:
         stride = 1 + len(values) * (len(self._phases) - 1) // 100_000
         return float(self.at_usual_phase(values[::stride]).mean())
 
+    def less_cycle(self, more: Array) -> "Adjusted":
+        more = more - more.mean()
+        cycles = replace(self.cycles, values=self.cycles.values + more)
+        return replace(self, values=self.values - more, untamed=self.untamed - more, cycles=cycles)
+
     def without_rows(self) -> "Adjusted":
         """All that `in_units` needs."""
         cycles = replace(self.cycles, values=self._phases)
@@ -60,7 +65,9 @@ class Adjusted:
 
 def adjust(values: Array, ticks: Array, periods: Periods) -> Adjusted:
     def cycles_of(own: Array) -> Cycles:
-        return find_cycles(own, ticks, periods.lengths, not periods.told, periods.told)
+        if periods.told:
+            return fit_cycles(own, ticks, periods.lengths)
+        return find_cycles(own, ticks, periods.lengths, search=True)
 
     values = within_reason(values)
     if is_lumpy(values):

@@ -23,6 +23,7 @@ MEMORY_COST, SWING_COST, WANDER_COST, CURVE_COST = 2.0, 4.0, 6.0, 8.0
 # Power: a swing slower than this many rows looks just like a faint step, and costs up to this more.
 USUAL_SWING, SLOWEST_COST = 4.0, 6.0
 CORNER_RATIO = 4.0  # speed: between neighbouring values of a, b and c
+WIDEST = 4  # speed: steps of that ratio between a and b
 MEMORIES = -0.6, -0.4, -0.2, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87
 SHORT_MEMORIES = 0.3, 0.55, 0.8
 
@@ -56,6 +57,9 @@ def noises(length: int, curves: bool) -> Noises:
         return (first[:, None] * second).reshape(-1, length - 1)
 
     fast, slow = np.triu_indices(count, 1)
+    # A swing far slower than its corner is as good as the slowest, a random walk.
+    needed = (slow - fast <= WIDEST) | (slow == count - 1)
+    fast, slow = fast[needed], slow[needed]
     spans = corners[:, 0] ** -0.5
     wandering = products(autoregressions(*SHORT_MEMORIES), 1 + corners[3:-1] / rough)
     kinds: list[tuple[Array, float, Array | float]] = [

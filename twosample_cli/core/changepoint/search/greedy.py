@@ -10,7 +10,8 @@ from twosample_cli.core.changepoint.background.noise import innovations
 from twosample_cli.core.changepoint.calibration import price
 from twosample_cli.core.changepoint.regression import Fit, Term
 
-MOST_TERMS = 40  # speed
+# Speed: a fit costs the cube of its terms, so beyond many they must gain twice as much.
+MANY_TERMS, MOST_TERMS = 12, 40
 # Speed: adding stops when the terms since the best fit have gained this much less than a usual
 # gain each. The highest score in 500 rows of noise is about that gain.
 USUAL_GAIN, PATIENCE = 9.0, 12.0
@@ -23,9 +24,10 @@ def search(empty: Fit, bends: bool) -> Fit:
     """The fit of at least one term whose deviance, with the terms' prices, is least."""
     fit, credit = empty, 0.0
     while len(fit.terms) < min(MOST_TERMS, fit.length // 4):
-        larger = _extended(fit, bends)
+        larger = extended(fit, bends)
         added = len(larger.terms) - len(fit.terms)
-        surplus = fit.deviance - larger.deviance - USUAL_GAIN * added
+        usual = USUAL_GAIN if len(fit.terms) < MANY_TERMS else 2 * USUAL_GAIN
+        surplus = fit.deviance - larger.deviance - usual * added
         credit = min(credit + surplus, 0)
         # Under white noise nothing is hidden, so there is nothing to be patient for.
         if not added or credit < -PATIENCE or (surplus < 0 and fit.background[0] == 0):
@@ -34,8 +36,9 @@ def search(empty: Fit, bends: bool) -> Fit:
         fit = settled(larger, bends)
     path = [fit]
     while len(fit.terms) > 1:
-        path.append(fit := settled(fit.minus(weakest(fit)), bends))
-    return min(path, key=cost) if len(path) > 1 else fit
+        fit = fit.minus(weakest(fit))
+        path.append(fit := settled(fit, bends) if len(fit.terms) < MANY_TERMS else fit)
+    return settled(min(path, key=cost), bends) if len(path) > 1 else fit
 
 
 def cost(fit: Fit) -> float:
@@ -43,10 +46,10 @@ def cost(fit: Fit) -> float:
 
 
 def weakest(fit: Fit) -> int:
-    return int(_merits(fit).argmin())
+    return int(merits(fit).argmin())
 
 
-def _merits(fit: Fit) -> Array:
+def merits(fit: Fit) -> Array:
     return fit.solution.scores + [BEND_BONUS * term.bend for term in fit.terms]
 
 
@@ -54,7 +57,7 @@ def settled(fit: Fit, bends: bool) -> Fit:
     """With terms moved, or turned from step to bend, while that fits better."""
     bonus = np.array([0, BEND_BONUS])[: 1 + bends]
     for _ in range(MOST_MOVES if fit.terms else 0):
-        held = _merits(fit)
+        held = merits(fit)
         gains = fit.solution.scan.swapped[:, : 1 + bends] + bonus[:, None] - held[:, None, None]
         index, bend, place = map(int, np.unravel_index(gains.argmax(), gains.shape))
         term = Term(place, bool(bend))
@@ -64,7 +67,7 @@ def settled(fit: Fit, bends: bool) -> Fit:
     return fit
 
 
-def _extended(fit: Fit, bends: bool) -> Fit:
+def extended(fit: Fit, bends: bool) -> Fit:
     """With the best term under the likeliest noise or under white noise, or with an outage."""
     noise, degree = fit.background
     plain = fit.solution if noise == 0 and degree < 2 else fit.under(0, min(degree, 1))

@@ -11,7 +11,7 @@ from twosample_cli.core.changepoint import calibration
 from twosample_cli.core.changepoint.background.noise import cosines, noises
 from twosample_cli.core.changepoint.background.wild import block_means, lasting, tame
 from twosample_cli.core.changepoint.regression import Fit, Term
-from twosample_cli.core.changepoint.search.greedy import search, settled, weakest
+from twosample_cli.core.changepoint.search.greedy import extended, merits, search, settled, weakest
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
 
 PLAUSIBLE = 8.0  # a place whose squared z-score is within this of the best may be the true one
@@ -51,13 +51,21 @@ class View:
         )
 
     def judge(self) -> tuple[Fit, list[Break], list[Break]]:
-        """The final fit, the breaks that passed, and those that fell short."""
-        fit, passed, failed = self._pruned(search(self.empty, self.signal.bends))
-        first, last = self._first_recent, fit.length - -(-FEWEST_ROWS // self.block)
-        if 0 < first <= last and all(term.place < first for term in fit.terms):
-            place = first + int(fit.solution.scan.added[0, first : last + 1].argmax())
-            fit, passed, more = self._pruned(fit.plus(Term(place)))
-            failed += more
+        """The final fit, the breaks that passed, and the best that fell short, if it matters."""
+        first = search(self.empty, self.signal.bends)
+        fit, passed, failed = self._pruned(first)
+        # A group that failed may have taken a good term with it.
+        while passed and len(fit.terms) < len(first.terms):
+            larger = settled(extended(fit, self.signal.bends), self.signal.bends)
+            surprises = self._surprises(larger)
+            if len(larger.terms) == len(fit.terms) or surprises.min() <= self.demand.bar:
+                break
+            fit, passed = larger, [self._break(larger, *own) for own in enumerate(surprises.T)]
+        start, last = self._first_recent, fit.length - -(-FEWEST_ROWS // self.block)
+        if 0 < start <= last and all(term.place < start for term in fit.terms):
+            larger = fit.plus(Term(start + int(fit.solution.scan.added[0, start : last + 1].argmax())))
+            latest = self._break(larger, len(fit.terms), self._surprises(larger, -1)[:, -1])
+            (passed if latest.surprise > self.demand.bar else failed).append(latest)
         return fit, passed, failed
 
     @property
@@ -66,26 +74,26 @@ class View:
         return max(0, -((self.start + (self.demand.recent or rows) - rows) // self.block))
 
     def _pruned(self, fit: Fit) -> tuple[Fit, list[Break], list[Break]]:
-        failed: list[Break] = []
         while fit.terms:
-            surprises = self._surprises(fit)
-            least = surprises.min(axis=0)
-            worst = int(least.argmin())
-            if least[worst] > self.demand.bar:
-                return fit, [self._break(fit, *own) for own in enumerate(surprises.T)], failed
-            failed.append(self._break(fit, worst, surprises[:, worst]))
-            fit = fit.minus(worst) if len(fit.terms) > 1 else self.empty
-            for _ in range(np.count_nonzero(least <= self.demand.bar) // 4):  # for speed
+            alone = len(fit.terms) == 1
+            surprises = self._surprises(fit, min(HOPELESS, self.demand.bar) if alone else None)
+            failing = np.flatnonzero(surprises.min(axis=0) <= self.demand.bar)
+            if not len(failing):
+                return fit, [self._break(fit, *own) for own in enumerate(surprises.T)], []
+            if alone:
+                return self.empty, [], [self._break(fit, 0, surprises[:, 0])]
+            fit = fit.minus(int(failing[merits(fit)[failing].argmin()]))
+            for _ in range(len(failing) // 4):  # for speed
                 fit = fit.minus(weakest(fit))
             fit = settled(fit, self.signal.bends)
-        return fit, [], failed
+        return fit, [], []
 
-    def _surprises(self, fit: Fit) -> Array:
+    def _surprises(self, fit: Fit, hopeless: float | None = None) -> Array:
         """(Under the fitted noise, against any noise) x terms. Each is by the least of several
         kinds of evidence, and the dearer kinds are spared once a term has failed."""
         tries = self._tries(fit) * [[self.demand.crowd], [1]]
         evidence = np.full(tries.shape, np.inf)
-        hopeless = min(self.demand.bar, HOPELESS if len(fit.terms) == 1 else np.inf)
+        hopeless = self.demand.bar if hopeless is None else hopeless
         for kind, own in self._evidence(fit):
             evidence[kind] = np.minimum(evidence[kind], own)
             surprises = np.reshape([*map(calibration.surprise, evidence.flat, tries.flat)], (2, -1))
@@ -109,7 +117,7 @@ class View:
 
         yield ANY, least(calibration.losses(fit, smaller))
         if signal.lumps is None:
-            yield FITTED, calibration.shock_evidence(fit)
+            yield FITTED, calibration.shock_evidence(fit, len(signal.values) * signal.rows)
             untamed = self.means(signal.untamed if self.block == 1 else signal.values)
             wild = (cosines(untamed - untamed.mean()) - fit.columns[0]) * (not self.far)
             yield from enumerate(map(least, calibration.robust_losses(fit, smaller, wild, floor)))

@@ -23,6 +23,7 @@ CLOSE_UP_SHARE = 0.25  # of a signal's alpha, if it is long enough to have close
 # noise does so once in 30,000 rows, and a step of 5 standard deviations nine times in ten.
 SHARP = 1.6
 NEARBY = 48  # rows on each side whose moves may raise the usual one
+PLAIN = 9.0  # a squared z-score; a change needs twice that
 MOST_MISSES = 2  # speed: close-ups in a row that find nothing, before the rest are passed over
 TRANSITION = 5  # blocks within which steps in one direction are one change
 
@@ -32,6 +33,7 @@ class Breaks:
     passed: list[Break]  # in order
     failed: list[Break]
     degree: int  # of the trend: none, a line or a curve
+    waves: Array  # how much of each slow cycle was still in the signal
     persistence: float  # the noise's power at the lowest frequency, over that at the highest
 
 
@@ -59,7 +61,17 @@ def find_breaks(signal: Signal, demand: Demand) -> Breaks:
     failed = [own for one in failed for own in _lasting([one], whole)]
     noise, degree = fit.background
     degree = 2 if fit.noises.curved[noise] else degree
-    return Breaks(_placed(found, signal.values), failed, degree, _persistence(fit))
+    waves = fit.solution.coefficients[fit.background[1] :][: len(signal.cycles)]
+    return Breaks(_placed(found, signal.values), failed, degree, waves, _persistence(fit))
+
+
+def is_plain_noise(values: Array) -> bool:
+    """Whether no step, no three values and no memory comes near to standing out."""
+    scores = (values - values.mean()) / (values.std() + 1e-300)
+    sums, before = np.cumsum(scores), np.arange(1, len(values))
+    steps = sums[:-1] ** 2 * len(values) / (before * before[::-1])
+    runs = (sums[3:] - sums[:-3]) ** 2 / 3
+    return bool(max(steps.max(), runs.max(), (scores[1:] @ scores[:-1]) ** 2 / len(sums)) < PLAIN)
 
 
 def _persistence(fit: Fit) -> float:
