@@ -64,14 +64,14 @@ def describe(detail: Detail) -> str:
         return printable(f"{name}: slope {both} a row")
     # A share of a level near zero, or across it, would only mislead.
     ratio = after / before if before > 0 <= after else np.inf
-    relative = f" ({100 * (ratio - 1):+.{0 if abs(ratio - 1) > 0.095 else 1}f}%)" * (ratio < 11)
+    relative = f" ({100 * (ratio - 1):+.{0 if abs(ratio - 1) > 0.095 else 1}f}%)" * (5e-4 < abs(ratio - 1) < 10)
     return printable(f"{name}: {'spread ' * (detail.kind == 'spread')}{both}{relative}")
 
 
 def _amounts(before: float, after: float) -> str:
     """With three digits, or as many as show two of the difference."""
     largest, gap = max(abs(before), abs(after)), abs(after - before)
-    if not 1e-4 <= largest < 1e12 or not gap:
+    if not 1e-4 <= largest < 1e16 or not gap:
         return f"{number(before)} to {number(after)}"
     decimals = max(2 - math.floor(math.log10(largest)), 1 - math.floor(math.log10(gap)), 0)
     return " to ".join(

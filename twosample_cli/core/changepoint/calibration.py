@@ -17,13 +17,15 @@ from twosample_cli.core.changepoint.regression import Fit
 TRIES, FEWEST_TRIES = 1.5, 16.0
 # Level: what a term costs beyond its tries, when several are weighed against wandering noise.
 SURCHARGE = 3.0
+BESIDE = 2  # places
 END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
 FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 10, 20, 1000.0])  # of Student's t, from Cauchy to Gauss
-TAIL_COST = 16.0  # over the degrees of freedom: what heavier tails must gain in deviance
+TAIL_COST = 10.0  # over the degrees of freedom: what heavier tails must gain in deviance
 # Level: daily returns have about 4 degrees of freedom. A long memory is a power at the lowest
 # frequency of so many times that at the highest; AR(1) has it from 0.8.
 FEWEST_FREEDOM, ROWS_A_FREEDOM, LONG_MEMORY = 4.0, 2000, 100.0
 SLACK = 1.5  # power: in Gaussian noise the robust ratio falls about this far short by chance
+LONG_RUN = 30  # rows
 NEIGHBOURS = 16  # on either side, that give a row its local scale
 
 
@@ -39,9 +41,21 @@ def tries(fit: Fit) -> Array:
     return np.maximum(TRIES * fit.length / np.sqrt(np.maximum(widths(fit), TRIES**2)), FEWEST_TRIES)
 
 
-def price(terms: Array | int, length: int) -> Array:
-    """What so many terms can gain from noise, at their best places (Birge and Massart 2001)."""
-    return terms * (2 * np.log(length / np.maximum(terms, 1)) + SURCHARGE)
+def prices(fit: Fit) -> Array:
+    """What each of so many terms can gain from noise, at its best place (Birge and Massart 2001)."""
+    minor = companions(fit)
+    each = 2 * np.log(fit.length / np.count_nonzero(~minor)) + SURCHARGE
+    return np.where(minor, SURCHARGE, each)
+
+
+def companions(fit: Fit) -> Array:
+    """Steps right beside a larger one in the same direction: a change that took a few rows."""
+    if len(fit.terms) < 2:
+        return np.zeros(len(fit.terms), bool)
+    places, bends = np.array(fit.terms).T
+    sizes = np.where(bends, 0, fit.solution.sizes)
+    beside = np.abs(places[:, None] - places) <= BESIDE
+    return (beside & (np.outer(sizes, sizes) > sizes[:, None] ** 2)).any(axis=1)
 
 
 def surprise(evidence: float, tries: float) -> float:
@@ -69,7 +83,8 @@ def shock_evidence(fit: Fit, rows: int) -> Array:
     weights, freedom = fit.solution.weights, FEWEST_FREEDOM + rows / ROWS_A_FREEDOM
     squares = 2 * widths(fit) * fit.solution.scores
     steps = [not term.bend and weights[-1] > LONG_MEMORY * weights[0] for term in fit.terms]
-    return np.where(steps, freedom * np.log1p(squares / (freedom - 2)), np.inf)
+    several = 4 * np.log(max(sum(steps), 1))  # such shocks are far rarer together than alone
+    return np.where(steps, freedom * np.log1p(squares / (freedom - 2)) + several, np.inf)
 
 
 def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Array:
@@ -87,8 +102,10 @@ def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Ar
     local /= np.exp(np.log(local).mean())
     even, uneven = _student_deviances(np.array([squares[0], squares[0] / local])).min(axis=1)
     deviances = _student_deviances(squares / local if uneven < even else squares)
+    # Tails beyond the usual must show in the shocks that no term explains.
+    deviances[:, np.less(FREEDOMS, min(FREEDOMS[deviances[0].argmin()], FEWEST_FREEDOM))] = np.inf
     fixed = fit.costs + fit.volumes[:, None]
-    best = deviances.min(axis=1) * fit.freedom / fit.length + [fixed[b] for _, b in backgrounds]
+    best = deviances.min(axis=1) + [fixed[background] for _, background in backgrounds]
     freedoms = np.maximum(FREEDOMS[deviances[1:].argmin(axis=1)], 3)
     return ((best[1:] - best[0]) * freedoms / (freedoms + 1)).reshape(2, -1) + SLACK
 
@@ -99,7 +116,7 @@ def _squared_shocks(fit: Fit, background: tuple[int, int], wild: Array, floor: f
     return (shocks - middle(shocks)) ** 2 + floor * solution.weights.mean()
 
 
-def local_evidence(fit: Fit, floor: float) -> Array:
+def local_evidence(fit: Fit) -> Array:
     """Each term's squared z-score if the noise around it is above the series' usual."""
     solution = fit.solution
     residuals = np.vstack([solution.residual, solution.residuals_without()])
@@ -130,12 +147,16 @@ def _student_deviances(squares: Array) -> Array:
     return fixed + spread + TAIL_COST / FREEDOMS
 
 
-def count_evidence(values: Array, edges: list[int], index: int) -> float:
-    """For lumpy values, whose tails no Gaussian has: the G-test of the segments on either side of
-    `edges[index]`, by how many rows are high. Events that come in bursts count for less."""
-    start, place, stop = edges[index - 1 : index + 2]
-    sides = values[start:place], values[place:stop]
-    lengths = np.diff(edges)
+def count_evidence(values: Array, places: list[int], place: int, near: int) -> float:
+    """For lumpy values, whose tails no Gaussian has: the G-test of how many rows are high in the
+    segments on either side of `place`, past any steps `near` it. Bursts count for less."""
+    edges = np.unique([0, *places, len(values)])
+    beside = [own for own in places if abs(own - place) <= near]
+    first, last = np.searchsorted(edges, [min(beside), max(beside)])
+    sides = values[edges[first - 1] : edges[first]], values[edges[last] : edges[last + 1]]
+    lengths, own = np.diff(edges), [first - 1, last]
+    # Long segments show their own bursts; a short one may be a burst like those elsewhere.
+    told = slice(edges[first - 1], edges[last + 1]) if lengths[own].min() >= LONG_RUN else slice(None)
     cuts = {(sides[0].mean() + sides[1].mean()) / 2}
     if ((values > values.min()) & (values < values.max())).any():
         cuts.add(min(side.max() for side in sides))
@@ -143,10 +164,9 @@ def count_evidence(values: Array, edges: list[int], index: int) -> float:
     for cut in cuts:
         high = values > cut
         counts = np.add.reduceat(high, edges[:-1], dtype=float)
-        own = counts[index - 1 : index + 1]
-        table = np.array([own, lengths[index - 1 : index + 1] - own])
+        table = np.array([counts[own], lengths[own] - counts[own]])
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
         g = 2 * np.sum(table * np.log((table + 1e-300) / (expected + 1e-300)))
-        rho = max(memory(high - np.repeat(counts / lengths, lengths)), 0)
+        rho = max(memory((high - np.repeat(counts / lengths, lengths))[told]), 0)
         best = max(best, g * (1 - rho) / (1 + rho))
     return best

@@ -8,6 +8,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.column import Adjusted
+from twosample_cli.core.changepoint.background.cycles import steady
 from twosample_cli.core.changepoint.background.shocks import Shocks, block_rows
 from twosample_cli.core.changepoint.background.wild import block_means
 from twosample_cli.core.changepoint.search.regimes import local_breaks
@@ -33,6 +34,7 @@ class Move:
 def level_signal(column: Adjusted, ticks: Array, bends: bool) -> Signal:
     values, clock = column.values, np.arange(len(ticks), dtype=float)
     if ticks[-1] - ticks[0] != len(ticks) - 1:  # a trend may follow the times, or else the rows
+        ticks = steady(ticks)
         centred = [own - own.mean() for own in (clock, ticks + 1e-6 * clock)]
         clock = max(centred, key=lambda own: abs(own @ values) / np.linalg.norm(own))
     waves = column.cycles.waves(ticks)
@@ -86,6 +88,7 @@ def spread_moves(column: Adjusted, shocks: Shocks, demand: Demand) -> Iterator[M
     for own, both in _in_blocks(shocks.log_spreads, shocks.sizes, demand, sizes=True):
         before, after = (
             float(column.power.invert(column.values[side].mean() + shocks.noise[side]).std())
+            * column.power.unit
             for side in both
         )
         yield Move("spread", own, before, after)

@@ -108,6 +108,11 @@ class Fit:
     def deviance(self) -> float:
         return float(self._deviances[self.background])
 
+    @property
+    def plain_deviance(self) -> float:
+        """Under white noise and no trend."""
+        return float(self._deviances[0, 0])
+
     @cached_property
     def solution(self) -> "Solution":
         return self.under(*self.background)

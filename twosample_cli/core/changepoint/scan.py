@@ -37,9 +37,9 @@ def scan(
         values, watch = raw[:, index], Watch(index, ticks, periods, each, found=found)
         if (empty := np.isnan(values)).any():
             watch.flags(empty, MISSING, "missing")
-            rows = np.flatnonzero(~empty)
-            watch = replace(watch, ticks=ticks[rows], demand=each.part(1 - MISSING), rows=rows)
-            values = values[rows]
+            watch, values = replace(watch.at(~empty), demand=each.part(1 - MISSING)), values[~empty]
+        if not categories[index] and (live := watch.outages(values)) is not None:
+            watch, values = watch.at(live), values[live]
         if len(values) < FEWEST_VALUES or values.min() == values.max():
             models.append(Model())
         elif categories[index]:
@@ -49,14 +49,14 @@ def scan(
             models.append(model)
             if own and several and column.lumps is None and len(shocks) < MOST_PAIRED:
                 shocks[index] = np.zeros(len(raw), np.float32)
-                shocks[index][~empty] = own.bounded
+                shocks[index][slice(None) if watch.rows is None else watch.rows] = own.bounded
             if own and several and watch.rows is None and _is_calm(model):
                 calm[index] = column.without_rows(), block_means(column.values, _block(len(raw)))
             del column, own  # or they would be held all through the next column
     changed = {move.columns[0] for move in found if move.found.surprise > demand.bar}
     calm = {index: own for index, own in calm.items() if index not in changed}
     found += _common_moves(calm, len(raw), demand.part(COMMON))
-    return found + list(_pair_moves(shocks, models, demand.part(PAIRS))), models
+    return found + list(_pair_moves(shocks, models, demand.part(PAIRS).seldom_wandering())), models
 
 
 def _is_calm(model: Model) -> bool:

@@ -10,12 +10,13 @@ from twosample_cli.core.changepoint import moves
 from twosample_cli.core.changepoint.background.column import Adjusted, Periods, adjust
 from twosample_cli.core.changepoint.background.shocks import Shocks, block_rows
 from twosample_cli.core.changepoint.moves import Move
+from twosample_cli.core.changepoint.outages import find_outages
 from twosample_cli.core.changepoint.search.regimes import switches
 from twosample_cli.core.changepoint.search.signals import Demand
 from twosample_cli.core.changepoint.search.zoom import find_breaks, sharp_breaks
 
 # Power: how a column's share of alpha is divided, by how often each kind of change is met.
-LEVEL, SPREAD, MEMORY = 0.72, 0.25, 0.03
+LEVEL, SPREAD, MEMORY, OUTAGE = 0.7, 0.24, 0.03, 0.03
 FEWEST_VALUES = 12  # rows with a value; and distinct values, for a spread that is not the level's
 SWINGING = 80.0  # the persistence of slow swings; AR(1) has it at 0.8
 OUTLINE = 100  # places at which the fitted segments are drawn
@@ -53,6 +54,16 @@ class Watch:
             self._add([Move(kind, own, float(before), float(after), level=level)])
         return Model(column.cycles.periods, 1, found.degree, found.persistence)
 
+    def at(self, kept: Array) -> "Watch":
+        rows = np.flatnonzero(kept)
+        return replace(self, ticks=self.ticks[rows], rows=self._rows(rows))
+
+    def outages(self, values: Array) -> Array | None:
+        """Which rows lie outside them, unless all do."""
+        found, live = find_outages(values, self.demand.part(OUTAGE))
+        self._add(found)
+        return live
+
     def category(self, codes: Array) -> Model:
         counts = np.bincount(codes.astype(int))
         levels = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)].tolist()
@@ -66,7 +77,7 @@ class Watch:
         shocks = None
         if block_rows(len(values)) and not _has_few_values(column):
             shocks = self._shocks(column, column.values - column.values.mean(), [])
-            if switches(shocks.log_spreads):
+            if shocks and switches(shocks.log_spreads):
                 return self._regimes(column, shocks), column, shocks
         signal = moves.level_signal(column, self.ticks, True)
         found = find_breaks(signal, self.demand.part(LEVEL if shocks else 1))
@@ -78,12 +89,11 @@ class Watch:
         self._add(moves.level_move(column, own, found.passed, degree > 0) for own in weighed)
         fitted = moves.segments(column.values, places, degree)
         if shocks and (places or degree):
-            noisy = np.ptp(column.values - fitted) > 1e-7 * np.ptp(column.values)
-            shocks = self._shocks(column, column.values - fitted, places) if noisy else None
+            shocks = self._shocks(column, column.values - fitted, places)
         if shocks:
             self._add(moves.spread_moves(column, shocks, self.demand.part(SPREAD)))
         if shocks and not shocks.smooth:
-            self._add(moves.memory_moves(shocks, self.demand.part(MEMORY)))
+            self._add(moves.memory_moves(shocks, self.demand.part(MEMORY).seldom_wandering()))
         model = self._model(column, places, None if found.persistence > SWINGING else fitted)
         return replace(model, degree=found.degree, persistence=found.persistence), column, shocks
 
@@ -101,9 +111,12 @@ class Watch:
         fitted = moves.segments(column.values, places, 0)
         return replace(self._model(column, places, fitted), switches=True)
 
-    def _shocks(self, column: Adjusted, residual: Array, places: list[int]) -> Shocks:
+    def _shocks(self, column: Adjusted, residual: Array, places: list[int]) -> Shocks | None:
+        """None if the column has no noise beyond its rounding."""
         periods = dict.fromkeys([*self.periods.lengths, *column.cycles.periods])
-        return Shocks.of(residual, places, self.ticks, periods)
+        shocks = Shocks.of(residual, places, self.ticks, periods)
+        least = max(9 * column.floor, 1e-14 * np.ptp(column.values) ** 2)
+        return shocks if shocks.noise @ shocks.noise > least * len(residual) else None
 
     def _model(self, column: Adjusted, places: list[int], fitted: Array | None) -> Model:
         """Without `fitted` segments, the outline follows the column's swings between changes."""

@@ -57,9 +57,9 @@ class Part:
 
     def point(self, change: Change, statistic: float, p_value: float) -> ChangePoint:
         series, row = self.series, self.rows.start + change.place
-        # A dependence is named only if neither of its columns moved by itself.
-        alone = {move.columns[0] for move in change.moves if len(move.columns) == 1}
-        moves = [m for m in change.moves if len(m.columns) == 1 or not alone & {*m.columns}]
+        # A dependence is named only if none of its columns moved otherwise.
+        moved = {move.columns[0] for move in change.moves if move.kind != "dependence"}
+        moves = [m for m in change.moves if m.kind != "dependence" or not moved & {*m.columns}]
         names = (series.encoding.columns[i].name for move in moves for i in move.columns)
         return ChangePoint(
             int(series.file_rows[row]),

@@ -32,7 +32,7 @@ class Calendar:
             if np.abs(elapsed - months * SECONDS["year"] / 12).max() < 5 * DAY:
                 step = round(step / (SECONDS["year"] / 12)) * SECONDS["year"] / 12
         step *= np.ceil(elapsed[-1] / step / (MOST_TICKS * rows))
-        periods = {round(seconds / step, 6): name for name, seconds in SECONDS.items() if dated}
+        periods = {float(round(seconds / step, 6)): name for name, seconds in SECONDS.items() if dated}
         return cls(np.round(elapsed / step).astype(int), periods)
 
     @cached_property
@@ -44,5 +44,6 @@ class Calendar:
             for period in self.periods
             if period == int(period) and 2 <= period <= self.ticks[-1] / 4
         ]
-        repeats = len(self.ticks) / len(held)
-        return min(shares, default=1.0) * (repeats if repeats > 1.2 else 1)
+        if len(self.ticks) > 1.2 * len(held):
+            return len(self.ticks) / (int(self.ticks[-1]) + 1)
+        return float(min(shares, default=1))

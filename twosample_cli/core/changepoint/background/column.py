@@ -8,14 +8,16 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.cycles import Cycles, find_cycles, fit_cycles
-from twosample_cli.core.changepoint.background.variance import Power, misfit, powers_to_try
+from twosample_cli.core.changepoint.background.variance import Power, find_unit, misfit, powers_to_try
 from twosample_cli.core.changepoint.background.wild import (
     is_lumpy,
+    middle,
     tame,
     within_reason,
     without_extremes,
 )
 
+INEXACT = 0.02  # level: of a smooth move from row to row, or of a cycle
 STICKY = 0.3  # a lumpy column that moves less than this share of what chance would is a state
 
 
@@ -45,7 +47,7 @@ class Adjusted:
 
     def at_usual_phase(self, values: Array) -> Array:
         """Adjusted values in the file's units, each as its mean over the cycles."""
-        return self.power.invert(values[:, None] + self._phases).mean(axis=1)
+        return self.power.invert(values[:, None] + self._phases).mean(axis=1) * self.power.unit
 
     def in_units(self, values: Array) -> float:
         """The mean of adjusted values, in the file's units."""
@@ -69,12 +71,13 @@ def adjust(values: Array, ticks: Array, periods: Periods) -> Adjusted:
             return fit_cycles(own, ticks, periods.lengths)
         return find_cycles(own, ticks, periods.lengths, search=True)
 
-    values = within_reason(values)
+    unit = find_unit(values)
+    values = within_reason(values if unit == 1 else values / unit)
     if is_lumpy(values):
         bounded = without_extremes(values)
         cycles = cycles_of(bounded)
         adjusted = bounded - cycles.values
-        return Adjusted(adjusted, adjusted, Power(), cycles, bounded, _rounding(bounded))
+        return Adjusted(adjusted, adjusted, Power(unit=unit), cycles, bounded, _rounding(bounded))
     power, cycles = Power(), cycles_of(values)
     adjusted = values - cycles.values
     least = misfit(values, power, adjusted) if (others := powers_to_try(values)) else 0.0
@@ -87,7 +90,15 @@ def adjust(values: Array, ticks: Array, periods: Periods) -> Adjusted:
     if power != Power():
         cycles = cycles_of(powered := power.apply(values))
         adjusted = powered - cycles.values
-    return Adjusted(tame(adjusted), adjusted, power, cycles)
+    floor = _misfit_floor(adjusted, cycles)
+    return Adjusted(tame(adjusted), adjusted, replace(power, unit=unit), cycles, None, floor)
+
+
+def _misfit_floor(adjusted: Array, cycles: Cycles) -> float:
+    """No curve or cycle is fitted exactly, which shows in a column that has next to no noise."""
+    moves = np.diff(adjusted)
+    smooth = max(moves[1:] @ moves[:-1] / len(moves), 0)
+    return float(INEXACT**2 * (min(smooth, 9 * middle(moves**2)) + np.var(cycles.values)))
 
 
 def _rounding(values: Array) -> float:

@@ -20,6 +20,7 @@ ONCE_FOUND = 2.0  # the power at which a harmonic adds more to a cycle than it c
 SLOW_TURNS, MOST_SLOW, FIRST_HARMONICS, SLOW_BLOCKS = 12, 4, 3, 256
 SHORTEST_WINDOW = 24  # ticks, over which a cycle has a strength of its own
 WINDOW_COST = 3.0  # in deviance, for each such window
+STEADY = 0.005  # of the span: times that stray less from an even pace are taken as even
 CLIPPED = 5.0  # power: times the mean size of a shock, so that a change is not read as a cycle
 
 
@@ -32,6 +33,12 @@ class Cycles:
     def waves(self, ticks: Array) -> Array:
         angles = 2 * np.pi * np.array(self.slow)[:, None] * ticks
         return np.vstack([np.cos(angles), np.sin(angles)])
+
+
+def steady(ticks: Array) -> Array:
+    """Without the kinks of a few lost rows, by which a slow curve could fit a step there."""
+    even = np.linspace(ticks[0], ticks[-1], len(ticks))
+    return even if np.abs(ticks - even).max() <= STEADY * (ticks[-1] - ticks[0]) else ticks
 
 
 def find_cycles(values: Array, ticks: Array, suggested: Collection[float], search: bool) -> Cycles:
@@ -64,7 +71,7 @@ def _is_slow_cycle(values: Array, ticks: Array, period: float) -> bool:
     if ticks[-1] > SLOW_TURNS * period or period <= 2 * FIRST_HARMONICS or len(values) < 20:
         return False
     block = -(-len(values) // SLOW_BLOCKS)
-    means, clock = block_means(values, block), block_means(ticks + 0.5, block)
+    means, clock = block_means(values, block), block_means(steady(ticks) + 0.5, block)
     deviances = []
     for count in range(FIRST_HARMONICS + 1):
         waves = Cycles(slow=tuple(np.arange(1, count + 1) / period)).waves(clock)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.changepoint.background.wild import whiten
+from twosample_cli.core.changepoint.background.wild import middle, whiten
 
 NARROWEST = 1.25  # speed: the ratio of high to low values below which no power makes a difference
 GAIN = 6.0  # in deviance, for a power to be taken; chance gives that once in 70 series
@@ -18,6 +18,7 @@ class Power:
 
     exponent: float = 1.0
     offset: float = 0.0  # keeps zeros finite
+    unit: float = 1.0  # that the values were divided by
 
     def apply(self, values: Array) -> Array:
         if self.exponent == 1:
@@ -29,6 +30,14 @@ class Power:
         if self.exponent == 1:
             return values
         return (np.maximum(values, 0) ** 2 if self.exponent else np.exp(values)) - self.offset
+
+
+def find_unit(values: Array) -> float:
+    """1, unless the usual value is so large or small that its square could leave the floats."""
+    sizes = np.abs(values[:: 1 + len(values) // 200])
+    sizes = sizes[(sizes > 0) & (sizes < np.inf)]
+    usual = float(middle(sizes)) if len(sizes) else 1.0
+    return 1.0 if 1e-40 < usual < 1e40 else usual
 
 
 def powers_to_try(values: Array) -> list[Power]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.noise import innovations
-from twosample_cli.core.changepoint.calibration import price
+from twosample_cli.core.changepoint.calibration import prices
 from twosample_cli.core.changepoint.regression import Fit, Term
 
 # Speed: a fit costs the cube of its terms, so beyond many they must gain twice as much.
@@ -42,7 +42,7 @@ def search(empty: Fit, bends: bool) -> Fit:
 
 
 def cost(fit: Fit) -> float:
-    return fit.deviance + float(price(len(fit.terms), fit.length))
+    return fit.deviance + float(prices(fit).sum())
 
 
 def weakest(fit: Fit) -> int:

@@ -47,7 +47,7 @@ class View:
             self.means(signal.clock),
             cycles,
             noises(len(values), signal.bends).for_blocks(self.block * signal.rows),
-            signal.floor / self.block,
+            signal.floor,
         )
 
     def judge(self) -> tuple[Fit, list[Break], list[Break]]:
@@ -92,6 +92,7 @@ class View:
         """(Under the fitted noise, against any noise) x terms. Each is by the least of several
         kinds of evidence, and the dearer kinds are spared once a term has failed."""
         tries = self._tries(fit) * [[self.demand.crowd], [1]]
+        tries[:, calibration.companions(fit)] = calibration.BESIDE
         evidence = np.full(tries.shape, np.inf)
         hopeless = self.demand.bar if hopeless is None else hopeless
         for kind, own in self._evidence(fit):
@@ -105,12 +106,12 @@ class View:
         """What the fit loses without each term; or, if that is less, without it and other weak
         ones, beyond their prices."""
         yield FITTED, fit.freedom * np.log1p(fit.solution.scores / (fit.length - 1))
-        signal, floor = self.signal, self.signal.floor / self.block
+        signal = self.signal
         smaller = self._smaller(fit)
         gone = np.array([[term not in own.terms for term in fit.terms] for own in smaller])
-        # The term itself is paid for by its tries, and the others by their share of the price.
-        each = calibration.price(len(fit.terms), fit.length) / len(fit.terms)
-        others = np.where(gone, each * (gone.sum(axis=1, keepdims=True) - 1), -np.inf)
+        # The term itself is paid for by its tries, and the others by their prices.
+        prices = calibration.prices(fit)
+        others = np.where(gone, (gone @ prices)[:, None] - prices, -np.inf)
 
         def least(losses: Array) -> Array:
             return (losses[:, None] - others).min(axis=0)
@@ -120,13 +121,12 @@ class View:
             yield FITTED, calibration.shock_evidence(fit, len(signal.values) * signal.rows)
             untamed = self.means(signal.untamed if self.block == 1 else signal.values)
             wild = (cosines(untamed - untamed.mean()) - fit.columns[0]) * (not self.far)
-            yield from enumerate(map(least, calibration.robust_losses(fit, smaller, wild, floor)))
+            yield from enumerate(map(least, calibration.robust_losses(fit, smaller, wild, signal.floor)))
             return
-        yield FITTED, calibration.local_evidence(fit, floor)
+        yield FITTED, calibration.local_evidence(fit)
         places = [term.place * self.block for term in fit.terms]
-        edges = sorted({0, *places, self.stop - self.start})
-        lumps = signal.lumps[self.start : self.stop]
-        yield FITTED, np.array([calibration.count_evidence(lumps, edges, edges.index(p)) for p in places])
+        lumps, near = signal.lumps[self.start : self.stop], calibration.BESIDE * self.block
+        yield FITTED, np.array([calibration.count_evidence(lumps, places, p, near) for p in places])
 
     def _smaller(self, fit: Fit) -> list[Fit]:
         """Without each term, and without the weakest two, three, and so on."""

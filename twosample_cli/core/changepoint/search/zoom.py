@@ -24,6 +24,7 @@ CLOSE_UP_SHARE = 0.25  # of a signal's alpha, if it is long enough to have close
 SHARP = 1.6
 NEARBY = 48  # rows on each side whose moves may raise the usual one
 PLAIN = 9.0  # a squared z-score; a change needs twice that
+SUSPECT = 6.0  # in deviance: a signal nearer than this to white noise cannot seem to hold a change
 MOST_MISSES = 2  # speed: close-ups in a row that find nothing, before the rest are passed over
 TRANSITION = 5  # blocks within which steps in one direction are one change
 
@@ -45,7 +46,7 @@ def find_breaks(signal: Signal, demand: Demand) -> Breaks:
     own = demand.part(1 - CLOSE_UP_SHARE * bool(finer) - FAR_SHARE * far)
     whole = View(signal, rows % block, rows, block, own)
     fit, passed, failed = whole.judge()
-    if wanders := _persistence(whole.empty) > CALM or whole.empty.background[1]:
+    if wanders := whole.empty.plain_deviance - whole.empty.deviance > SUSPECT:
         demand.suspects.append(demand.share)
     found: list[Break] = []
     for size in finer:
@@ -147,9 +148,8 @@ def _lasting(breaks: list[Break], view: View) -> list[Break]:
         inside = view.start + least <= best.place <= view.stop - least
         if inside and abs(size) > abs(best.size) / 2:
             span = min(own.span[0] for own in group), max(own.span[1] for own in group)
-            surest = max(group, key=lambda own: own.surprise)
             reach = max(own.reach for own in group)
-            kept.append(replace(_as_sure(best, surest), size=size, span=span, reach=reach))
+            kept.append(replace(best, size=size, span=span, reach=reach))
     return kept
 
 
@@ -163,12 +163,8 @@ def _joined(finer: list[Break], coarser: list[Break]) -> list[Break]:
         if own.bend or not len(same):
             joined.append(own)
         elif own.surprise > joined[i := same[np.abs(places[same] - own.place).argmin()]].surprise:
-            joined[i] = replace(_as_sure(joined[i], own), reach=own.reach)
+            joined[i] = replace(own, place=joined[i].place, span=joined[i].span, block=joined[i].block)
     return joined
-
-
-def _as_sure(own: Break, other: Break) -> Break:
-    return replace(own, surprise=other.surprise, guarded=other.guarded, peak=other.peak)
 
 
 def _placed(breaks: list[Break], values: Array) -> list[Break]:
