@@ -64,7 +64,9 @@ def describe(detail: Detail) -> str:
         return printable(f"{name}: slope {both} a row")
     # A share of a level near zero, or across it, would only mislead.
     ratio = after / before if before > 0 <= after else np.inf
-    relative = f" ({100 * (ratio - 1):+.{0 if abs(ratio - 1) > 0.095 else 1}f}%)" * (5e-4 < abs(ratio - 1) < 10)
+    relative = f" ({100 * (ratio - 1):+.{0 if abs(ratio - 1) > 0.095 else 1}f}%)" * (
+        5e-4 < abs(ratio - 1) < 10
+    )
     return printable(f"{name}: {'spread ' * (detail.kind == 'spread')}{both}{relative}")
 
 

@@ -155,8 +155,9 @@ def count_evidence(values: Array, places: list[int], place: int, near: int) -> f
     first, last = np.searchsorted(edges, [min(beside), max(beside)])
     sides = values[edges[first - 1] : edges[first]], values[edges[last] : edges[last + 1]]
     lengths, own = np.diff(edges), [first - 1, last]
-    # Long segments show their own bursts; a short one may be a burst like those elsewhere.
-    told = slice(edges[first - 1], edges[last + 1]) if lengths[own].min() >= LONG_RUN else slice(None)
+    # Long segments show their own bursts. A short one may be a burst like the other short ones.
+    long, adjacent = lengths >= LONG_RUN, np.isin(np.arange(len(lengths)), own)
+    told, fitted = np.repeat(adjacent | (not long[own].all()), lengths), long | adjacent
     cuts = {(sides[0].mean() + sides[1].mean()) / 2}
     if ((values > values.min()) & (values < values.max())).any():
         cuts.add(min(side.max() for side in sides))
@@ -167,6 +168,7 @@ def count_evidence(values: Array, places: list[int], place: int, near: int) -> f
         table = np.array([counts[own], lengths[own] - counts[own]])
         expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
         g = 2 * np.sum(table * np.log((table + 1e-300) / (expected + 1e-300)))
-        rho = max(memory((high - np.repeat(counts / lengths, lengths))[told]), 0)
+        shares = np.where(fitted, counts / lengths, high.mean())
+        rho = max(memory((high - np.repeat(shares, lengths))[told]), 0)
         best = max(best, g * (1 - rho) / (1 + rho))
     return best

@@ -9,13 +9,16 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.column import Adjusted
 from twosample_cli.core.changepoint.background.cycles import steady
-from twosample_cli.core.changepoint.background.shocks import Shocks, block_rows
+from twosample_cli.core.changepoint.background.shocks import FOR_DEPENDENCE, Shocks, block_rows
 from twosample_cli.core.changepoint.background.wild import block_means
 from twosample_cli.core.changepoint.search.regimes import local_breaks
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
 from twosample_cli.core.changepoint.search.zoom import best_split, find_breaks, is_plain_noise
 
-CROWD = 8  # speed: among so many signals, one that is plainly noise is not searched
+CROWD = 30  # speed: among so many signals, one that is plainly noise is not searched
+# Power: a correlation wanders less often than a level does, and in so few rows a spread has had
+# little time to. Each gets a larger share of alpha against wandering noise.
+DEPENDENCE_SHARE, SHORT_ROWS = 0.5, 150
 SURE = 0.98  # keeps Fisher's z finite
 
 
@@ -77,15 +80,17 @@ def level_move(column: Adjusted, own: Break, passed: list[Break], sloped: bool) 
 
 
 def block_level_moves(column: Adjusted, demand: Demand) -> Iterator[Move]:
-    values = column.values
-    for own, both in _in_blocks(block_means(values, block_rows(len(values))), values, demand):
+    values, block = column.values, block_rows(len(column.values))
+    for own, both in _in_blocks(block_means(values, block), values, block, demand):
         before, after = (column.in_units(values[side]) for side in both)
         yield Move("level", own, before, after)
 
 
 def spread_moves(column: Adjusted, shocks: Shocks, demand: Demand) -> Iterator[Move]:
     """Steps in the log of the shocks' mean size, told as standard deviations."""
-    for own, both in _in_blocks(shocks.log_spreads, shocks.sizes, demand, sizes=True):
+    block = block_rows(len(shocks.sizes))
+    demand = demand.seldom_wandering(min(SHORT_ROWS / len(shocks.sizes), 1))
+    for own, both in _in_blocks(shocks.log_spreads, shocks.sizes, block, demand, sizes=True):
         before, after = (
             float(column.power.invert(column.values[side].mean() + shocks.noise[side]).std())
             * column.power.unit
@@ -96,10 +101,13 @@ def spread_moves(column: Adjusted, shocks: Shocks, demand: Demand) -> Iterator[M
 
 def dependence_moves(first: Array, second: Array, demand: Demand) -> Iterator[Move]:
     """Steps in the correlation of two series of shocks, by Fisher's z in each block."""
-    block, products, squares = block_rows(len(first)), first * second, (first**2, second**2)
+    if not (block := block_rows(len(first), FOR_DEPENDENCE)):
+        return
+    demand = demand.seldom_wandering(DEPENDENCE_SHARE)
+    products, squares = first * second, (first**2, second**2)
     scales = np.sqrt(block_means(squares[0], block) * block_means(squares[1], block)) + 1e-12
     means = np.arctanh(SURE * block_means(products, block) / scales)
-    for own, both in _in_blocks(means, products / (squares[0] + squares[1] + 1e-12), demand):
+    for own, both in _in_blocks(means, products / (squares[0] + squares[1] + 1e-12), block, demand):
         before, after = (correlation(first[side], second[side]) for side in both)
         yield Move("dependence", own, before, after)
 
@@ -117,9 +125,10 @@ def correlation(first: Array, second: Array) -> float:
     return float(first @ second / (np.sqrt((first @ first) * (second @ second)) + 1e-300))
 
 
-def _in_blocks(means: Array, by_row: Array, demand: Demand, sizes: bool = False) -> Iterator[tuple[Break, list[slice]]]:
+def _in_blocks(
+    means: Array, by_row: Array, block: int, demand: Demand, sizes: bool = False
+) -> Iterator[tuple[Break, list[slice]]]:
     """Each break in a signal of blocks, passed or not, at the row where `by_row` steps."""
-    block = block_rows(len(by_row))
     offset, demand = len(by_row) % block, demand.in_blocks(block)
     failed: list[Break] = []
     if demand.local:
@@ -127,11 +136,14 @@ def _in_blocks(means: Array, by_row: Array, demand: Demand, sizes: bool = False)
     elif demand.crowd >= CROWD and is_plain_noise(means):
         passed = []
     else:
-        found = find_breaks(Signal(means, means, np.arange(len(means), dtype=float), rows=block), demand)
+        found = find_breaks(
+            Signal(means, means, np.arange(len(means), dtype=float), rows=block), demand
+        )
         passed, failed = found.passed, found.failed
 
     def at_row(own: Break) -> Break:
         near, slack = offset + own.place * block, block * own.block * (1 + own.local)
+        slack = max(slack, FOR_DEPENDENCE)
         start = max(0, near - 4 * slack)
         return replace(
             own,

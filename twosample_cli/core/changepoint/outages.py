@@ -36,12 +36,14 @@ def find_outages(values: Array, demand: Demand) -> tuple[list[Move], Array | Non
         live[start:stop] = False
     if np.count_nonzero(live) < 2 * NEARBY or not np.isfinite(values).all():
         return [], None
-    usual = max(np.mean(np.diff(values[live]) == 0), RAREST_TIE)
-    # Zeros that come singly as well are the floor of a count, or of rain.
-    floored = np.any(values[live] == 0)
+    moves, nearest = np.abs(np.diff(values[live])), np.abs(values[live]).min()
+    usual = max(np.mean(moves == 0), RAREST_TIE)
+    # Zeros that come singly as well are the floor of a count, or of rain. If nothing else comes
+    # near zero, only the length of a spell could be luck, and not its place.
+    floored, apart = nearest == 0, nearest > moves.mean() / 2
     for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
         chance = max(usual, _tie_chance(values, start, stop), 0.9 * (floored and not values[start]))
-        places = len(starts) if _is_cut_off(values, start, stop) else len(values)
+        places = len(starts) if apart and not values[start] else len(values)
         rivals = places * demand.crowd / demand.share
         surprise = -2 * ((stop - start - 1) * np.log(chance) + np.log(rivals))
         if surprise > demand.bar and stop - start >= demand.shortest:
@@ -58,16 +60,11 @@ def _tie_chance(values: Array, start: int, stop: int) -> float:
     return float(min((2 * ties.sum() + 1) / (2 * NEARBY), 1))
 
 
-def _is_cut_off(values: Array, start: int, stop: int) -> bool:
-    """Whether a spell is a fall to zero from well above it. Then only its length could be luck."""
-    sides = values[max(start - NEARBY, 0) : start], values[stop : stop + NEARBY]
-    moves = np.concatenate([np.abs(np.diff(side)) for side in sides])
-    nearest = np.abs([*sides[0][-1:], *sides[1][:1]]).min()
-    return bool(not values[start] and len(moves) and nearest > 2 * moves.mean())
-
-
 def _edges(values: Array, live: Array, start: int, stop: int, surprise: float) -> Iterator[Move]:
-    for place, rows in (start, slice(max(start - TOLD, 0), start)), (stop, slice(stop, stop + TOLD)):
+    for place, rows in (
+        (start, slice(max(start - TOLD, 0), start)),
+        (stop, slice(stop, stop + TOLD)),
+    ):
         if len(beside := values[rows][live[rows]]) < FEWEST_ROWS:
             continue
         peak = np.array([place]), np.array([surprise])

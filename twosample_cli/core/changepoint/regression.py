@@ -55,7 +55,7 @@ class Fit:
 
     @property
     def freedom(self) -> int:
-        return max(self.length - len(self.columns) - len(self.terms) - 2, 1)
+        return max(self.length - len(self.columns) - len(self.terms) - 1, 1)
 
     def plus(self, term: Term) -> "Fit":
         columns = np.vstack([self.columns, shape(term, self.length)])

@@ -56,7 +56,7 @@ def scan(
     changed = {move.columns[0] for move in found if move.found.surprise > demand.bar}
     calm = {index: own for index, own in calm.items() if index not in changed}
     found += _common_moves(calm, len(raw), demand.part(COMMON))
-    return found + list(_pair_moves(shocks, models, demand.part(PAIRS).seldom_wandering())), models
+    return found + list(_pair_moves(shocks, models, demand.part(PAIRS))), models
 
 
 def _is_calm(model: Model) -> bool:

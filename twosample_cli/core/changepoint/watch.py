@@ -93,7 +93,7 @@ class Watch:
         if shocks:
             self._add(moves.spread_moves(column, shocks, self.demand.part(SPREAD)))
         if shocks and not shocks.smooth:
-            self._add(moves.memory_moves(shocks, self.demand.part(MEMORY).seldom_wandering()))
+            self._add(moves.memory_moves(shocks, self.demand.part(MEMORY)))
         model = self._model(column, places, None if found.persistence > SWINGING else fitted)
         return replace(model, degree=found.degree, persistence=found.persistence), column, shocks
 

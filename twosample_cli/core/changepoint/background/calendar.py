@@ -32,7 +32,9 @@ class Calendar:
             if np.abs(elapsed - months * SECONDS["year"] / 12).max() < 5 * DAY:
                 step = round(step / (SECONDS["year"] / 12)) * SECONDS["year"] / 12
         step *= np.ceil(elapsed[-1] / step / (MOST_TICKS * rows))
-        periods = {float(round(seconds / step, 6)): name for name, seconds in SECONDS.items() if dated}
+        periods = {
+            float(round(seconds / step, 6)): name for name, seconds in SECONDS.items() if dated
+        }
         return cls(np.round(elapsed / step).astype(int), periods)
 
     @cached_property

@@ -8,7 +8,12 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.cycles import Cycles, find_cycles, fit_cycles
-from twosample_cli.core.changepoint.background.variance import Power, find_unit, misfit, powers_to_try
+from twosample_cli.core.changepoint.background.variance import (
+    Power,
+    find_unit,
+    misfit,
+    powers_to_try,
+)
 from twosample_cli.core.changepoint.background.wild import (
     is_lumpy,
     middle,

@@ -24,7 +24,7 @@ MEMORY_COST, SWING_COST, WANDER_COST, CURVE_COST = 2.0, 4.0, 6.0, 8.0
 USUAL_SWING, SLOWEST_COST = 4.0, 6.0
 CORNER_RATIO = 4.0  # speed: between neighbouring values of a, b and c
 WIDEST = 4  # speed: steps of that ratio between a and b
-MEMORIES = -0.6, -0.4, -0.2, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87
+MEMORIES = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87
 SHORT_MEMORIES = 0.3, 0.55, 0.8
 
 
@@ -79,7 +79,9 @@ def noises(length: int, curves: bool) -> Noises:
     logs = np.log(np.vstack([spectra for spectra, _, _ in kinds]))
     costs = np.concatenate([np.full(len(spectra), cost) for spectra, cost, _ in kinds])
     swings = np.concatenate([np.broadcast_to(span, len(spectra)) for spectra, _, span in kinds])
-    return Noises(np.exp(logs.mean(axis=1, keepdims=True) - logs), costs, costs == CURVE_COST, swings)
+    return Noises(
+        np.exp(logs.mean(axis=1, keepdims=True) - logs), costs, costs == CURVE_COST, swings
+    )
 
 
 @lru_cache(16)

@@ -12,15 +12,16 @@ from twosample_cli.core.changepoint.background.wild import block_means, middle, 
 
 # Spread and dependence are measured in blocks of this many times the root of the rows. Longer
 # blocks are nearer to Gaussian, which serves the level; shorter ones tell changes apart.
-ROOT_BLOCKS, SHORTEST_BLOCK, FEWEST_BLOCKS = 1 / 3, 5, 10
+ROOT_BLOCKS, FEWEST_BLOCKS = 1 / 3, 12
+FOR_SPREAD, FOR_DEPENDENCE = 2, 5  # the fewest rows in a block
 QUIETEST = 0.01  # level: of the mean spread; less than this is as good as none
 SMOOTH = 0.9  # a memory above which the spread is that of the moves between rows
 LARGEST = 4.0  # power: in mean sizes, so that one row does not make a correlation
 
 
-def block_rows(rows: int) -> int:
-    """0 if the series is too short to show a change of spread."""
-    block = max(SHORTEST_BLOCK, int(ROOT_BLOCKS * np.sqrt(rows)))
+def block_rows(rows: int, fewest: int = FOR_SPREAD) -> int:
+    """0 if the series is too short for such blocks."""
+    block = max(fewest, int(ROOT_BLOCKS * np.sqrt(rows)))
     return block * (rows >= FEWEST_BLOCKS * block)
 
 

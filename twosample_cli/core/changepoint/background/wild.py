@@ -63,8 +63,10 @@ def tame(values: Array) -> Array:
 def lasting(values: Array) -> Array:
     """As `tame`, but runs of up to four go too."""
     centre = middle(np.lib.stride_tricks.sliding_window_view(values, 9))
-    centre = np.pad(centre, 4, "edge")
-    return np.where(np.abs(values - centre) > WILD * middle(np.abs(np.diff(values))), centre, values)
+    centre = np.concatenate([values[:4], centre, values[-4:]])
+    return np.where(
+        np.abs(values - centre) > WILD * middle(np.abs(np.diff(values))), centre, values
+    )
 
 
 def within_reason(values: Array) -> Array:

@@ -63,7 +63,9 @@ class View:
             fit, passed = larger, [self._break(larger, *own) for own in enumerate(surprises.T)]
         start, last = self._first_recent, fit.length - -(-FEWEST_ROWS // self.block)
         if 0 < start <= last and all(term.place < start for term in fit.terms):
-            larger = fit.plus(Term(start + int(fit.solution.scan.added[0, start : last + 1].argmax())))
+            larger = fit.plus(
+                Term(start + int(fit.solution.scan.added[0, start : last + 1].argmax()))
+            )
             latest = self._break(larger, len(fit.terms), self._surprises(larger, -1)[:, -1])
             (passed if latest.surprise > self.demand.bar else failed).append(latest)
         return fit, passed, failed
@@ -121,7 +123,9 @@ class View:
             yield FITTED, calibration.shock_evidence(fit, len(signal.values) * signal.rows)
             untamed = self.means(signal.untamed if self.block == 1 else signal.values)
             wild = (cosines(untamed - untamed.mean()) - fit.columns[0]) * (not self.far)
-            yield from enumerate(map(least, calibration.robust_losses(fit, smaller, wild, signal.floor)))
+            yield from enumerate(
+                map(least, calibration.robust_losses(fit, smaller, wild, signal.floor))
+            )
             return
         yield FITTED, calibration.local_evidence(fit)
         places = [term.place * self.block for term in fit.terms]

@@ -46,7 +46,9 @@ def local_breaks(means: Array, demand: Demand) -> list[Break]:
     for own, place, side in sorted(hits, reverse=True):
         if not taken[place - side + 1 : place + side + 1].any():
             taken[place] = True
-            near = np.arange(max(place - side // 2, side), min(place + side // 2, len(means) - side))
+            near = np.arange(
+                max(place - side // 2, side), min(place + side // 2, len(means) - side)
+            )
             span, peak = (place - side // 2, place + side // 2), (near, curves[side][near - side])
             found.append(Break(place, False, 0, own, span, int(reach[place]), 1, peak, local=True))
     return sorted(found, key=lambda own: own.place)

@@ -7,7 +7,6 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 
 FEWEST_ROWS = 3  # on each side of a change
-DEPENDENCE_SHARE = 0.5  # power: a correlation wanders less often than a level or a spread
 
 
 @dataclass(frozen=True)
@@ -41,9 +40,10 @@ class Demand:
     def among(self, count: float) -> "Demand":
         return replace(self, crowd=self.crowd * count)
 
-    def seldom_wandering(self) -> "Demand":
-        """The same part of alpha, but more of that against wandering noise."""
-        return replace(self, share=DEPENDENCE_SHARE, crowd=self.crowd * DEPENDENCE_SHARE / self.share)
+    def seldom_wandering(self, share: float) -> "Demand":
+        """The same part of alpha under the fitted noise, but this share against any noise."""
+        share = max(share, self.share)
+        return replace(self, share=share, crowd=self.crowd * share / self.share)
 
     def in_blocks(self, block: int) -> "Demand":
         recent = self.recent and self.recent // block + 1

@@ -163,7 +163,9 @@ def _joined(finer: list[Break], coarser: list[Break]) -> list[Break]:
         if own.bend or not len(same):
             joined.append(own)
         elif own.surprise > joined[i := same[np.abs(places[same] - own.place).argmin()]].surprise:
-            joined[i] = replace(own, place=joined[i].place, span=joined[i].span, block=joined[i].block)
+            joined[i] = replace(
+                own, place=joined[i].place, span=joined[i].span, block=joined[i].block
+            )
     return joined
 
 
@@ -188,5 +190,7 @@ def best_split(values: Array, near: int, slack: int, sizes: bool = False) -> int
     after, sums = len(values) - before, np.cumsum(values - (0 if sizes else values.mean()))
     left, right = sums[before - 1], sums[-1] - sums[before - 1]
     if sizes:
-        return int(before[(before * np.log(left / before) + after * np.log(right / after)).argmin()])
+        return int(
+            before[(before * np.log(left / before) + after * np.log(right / after)).argmin()]
+        )
     return int(before[(left**2 / (before * after)).argmax()])
