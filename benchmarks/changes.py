@@ -1,6 +1,9 @@
 """False alarms and accuracy of changepoint.
 
-python -m benchmarks.changes [--data FOLDER] [--only 'alarms|harder|found|hasc|turing'] [--trials N]
+python -m benchmarks.changes [--data FOLDER] [--only TABLES] [--trials N]
+
+The tables are hasc, turing, logged, tuning, found, faint, alarms, harder and rare; and rbeast,
+which runs only when it is named.
 """
 
 import json
@@ -9,6 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from benchmarks import logged, tuning
 from benchmarks.trials import heading, parser_for, repeat, row, wanted
 from twosample_cli import changepoint
 
@@ -48,7 +52,7 @@ def false_alarm(noise, shape, seed):
     rows = (NOISES | HARDER_NOISES)[noise](
         np.random.default_rng(seed), (shape[0] + RUN_IN, shape[1])
     )[RUN_IN:]
-    return changepoint(rows, permutations=99, seed=seed).reject
+    return changepoint(rows).reject
 
 
 def _alarms(arguments, noises, shapes, trials):
@@ -71,6 +75,88 @@ def harder_table(arguments):
     _alarms(arguments, HARDER_NOISES, SHAPES[:3], arguments.trials // 3)
 
 
+RARE = {
+    **{f"flag, {100 * p:g}%": lambda rng, n, p=p: rng.random(n) < p for p in (0.001, 0.01, 0.05)},
+    "50 levels": lambda rng, n: np.char.add("k", rng.integers(50, size=n).astype(str)),
+}
+
+
+def rare_alarm(kind, rows, seed):
+    return changepoint({"v": RARE[kind](np.random.default_rng(seed), rows)}).reject
+
+
+def rare_table(arguments):
+    lengths, trials = (100, 1000, 10_000, 100_000), arguments.trials // 3
+    heading(f"Chance of any false change, {trials} trials", "rows", *(f"{n:,}" for n in lengths))
+    for kind in RARE:
+        row(kind, *(repeat(arguments, rare_alarm, kind, n, trials=trials).mean() for n in lengths))
+
+
+def ours(table, _):
+    return [point.index for point in changepoint(table.dropna(axis=1)).change_points]
+
+
+def rbeast(table, background):
+    """Told the longest period. Its changes of trend with a probability above 0.5."""
+    import Rbeast
+
+    period = logged.PERIODS.get(background)
+    season = {"season": "harmonic", "period": period} if period else {"season": "none"}
+    quiet = {"quiet": True, "print_progress": False, "print_param": False, "print_warning": False}
+    trend = Rbeast.beast(table.value.to_numpy(), start=0, mcmc_seed=1, **season, **quiet).trend
+    return np.atleast_1d(trend.cp)[np.atleast_1d(trend.cpPr) > 0.5].tolist()
+
+
+def logged_trial(method, background, change, seed):
+    """Without a change, whether any is reported; with one, whether it alone is, near its row."""
+    generator = (logged.BACKGROUNDS | tuning.BACKGROUNDS)[background]
+    table, at, margin = logged.draw(np.random.default_rng(seed), generator, change)
+    found = method(table, background)
+    return len(found) == 1 and abs(found[0] - at) <= margin if change else bool(found)
+
+
+def _backgrounds(arguments, method, backgrounds, trials):
+    title = f"{method.__name__}: {2 * trials} series without a change, and {trials} with each"
+    heading(title, "background", "any false change", *logged.CHANGES)
+    rates = []
+    for name in backgrounds:
+        counts = {None: 2 * trials} | dict.fromkeys(logged.CHANGES, trials)
+        runs = (
+            repeat(arguments, logged_trial, method, name, c, trials=n) for c, n in counts.items()
+        )
+        rates.append([outcomes.mean() for outcomes in runs])
+        row(name, *rates[-1])
+    row("mean", *(f"{rate:.3f}" for rate in np.mean(rates, axis=0)))
+
+
+def logged_table(arguments):
+    _backgrounds(arguments, ours, logged.BACKGROUNDS, arguments.trials // 3)
+
+
+def tuning_table(arguments):
+    _backgrounds(arguments, ours, tuning.BACKGROUNDS, arguments.trials // 6)
+
+
+def rbeast_table(arguments):
+    _backgrounds(arguments, rbeast, logged.BACKGROUNDS, arguments.trials // 20)
+
+
+def faint_found(rows, step, factor, seed):
+    later = np.arange(rows) >= rows // 2
+    values = np.random.default_rng(seed).normal(size=rows) * factor**later + step * later
+    return any(abs(p.index - rows // 2) <= rows / 10 for p in changepoint(values).change_points)
+
+
+def faint_table(arguments):
+    heading("One change halfway through white noise", "rows", "step, sd", "sd times", "found")
+    steps = (20, 4, 1), (50, 2, 1), (300, 1, 1), (1000, 0.5, 1)
+    for own in (*steps, (100, 0, 3), (200, 0, 3), (400, 0, 2), (2000, 0, 1.5)):
+        row(
+            *map(str, own),
+            repeat(arguments, faint_found, *own, trials=arguments.trials // 3).mean(),
+        )
+
+
 def _correlated(rows):
     return rows @ np.linalg.cholesky([[1, 0.7, 0], [0.7, 1, 0], [0, 0, 1]]).T
 
@@ -91,7 +177,7 @@ def detections(change, seed):
     truth = [230, 480, 790]
     for segment in np.split(rows, truth)[1::2]:
         segment[:] = changed(segment)
-    found = [point.index for point in changepoint(rows, seed=seed).change_points]
+    found = [point.index for point in changepoint(rows).change_points]
     return matches(truth, found, 25) / 3, len(found) > matches(truth, found, 100)
 
 
@@ -148,7 +234,9 @@ def turing_table(arguments):
 def main():
     arguments = parser_for(__doc__, 300).parse_args()
     real = (hasc_table, turing_table) if arguments.data else ()
-    for table in (*real, found_table, alarms_table, harder_table):
+    peers = (rbeast_table,) if arguments.only else ()
+    generated = logged_table, tuning_table, found_table, faint_table
+    for table in (*real, *generated, alarms_table, harder_table, rare_table, *peers):
         if wanted(arguments, table.__name__):
             table(arguments)
 

@@ -1,8 +1,8 @@
 """Seeded series of the kinds that people log, each with random length, shape and noise.
 
 A background gives (times, values, unit): `unit` is the size, at each row, of the noise that its
-trend and cycles leave over. None of them holds a change. No constant was chosen on the first
-ten; TUNING holds those on which they were.
+trend and cycles leave over. None of them holds a change. These check the
+defaults; tuning.py has wider kinds for choosing them.
 """
 
 import numpy as np
@@ -90,6 +90,7 @@ BACKGROUNDS = {
     f.__name__: f
     for f in (flat, trend, growth, weekly, yearly, monthly, traffic, timings, stormy, swell)
 }
+PERIODS = {"weekly": 7, "yearly": 365.25, "monthly": 12, "traffic": 168}
 CHANGES = ("step", "bend", "late")
 
 

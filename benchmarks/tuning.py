@@ -125,6 +125,11 @@ def spells(rng):
 
 
 BACKGROUNDS = {
-    name: own for name, own in globals().items() if name[0] != "_" and hasattr(own, "__code__")
+    own.__name__: own
+    for kind in (
+        (white, memory, two_memories, hidden_swing, skewed, heavy, spikes, spells),
+        (price, total, slope, curve, sales, load, machine, quarters),
+        (few_counts, bursts, rounded, saturating),
+    )
+    for own in kind
 }
-BACKGROUNDS.pop("lfilter")

@@ -1,74 +1,19 @@
+"""What changepoint finds, and how it says so."""
+
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import SAMPLES, checked, notes
-from scipy.signal import lfilter
+from conftest import SAMPLES, notes
+from series_support import autoregression, changepoint, dated, rows_of, stepped
 
-import twosample_cli
-from twosample_cli import InputError, rank_energy, soft_rank
-from twosample_cli.core.scan.noise import PERSISTENCES, noise_models
-from twosample_cli.core.scan.sliding import matched_filter, peaks
-from twosample_cli.core.scan.surrogates import Sieve
+from twosample_cli import InputError
+from twosample_cli.render.series import describe
+from twosample_cli.result.series import Detail
 
 
-def changepoint(series, **options):
-    result = twosample_cli.changepoint(series, **options)
-    checked(result.to_dict())
-    assert all(point.p_value >= result.p_value for point in result.change_points)
-    return result
-
-
-def rows_of(result):
-    return [point.index for point in result.change_points]
-
-
-def autoregression(rng, rows, rho):
-    return lfilter([1], [1, -rho], rng.normal(size=rows + 200))[200:]
-
-
-def stepped(rng, rows, at, size, width=1):
-    return rng.normal(size=(rows, width)) + size * (np.arange(rows) >= at)[:, None]
-
-
-@pytest.mark.parametrize(("rows", "rho"), [(15, 0), (400, 0), (100, 0.5), (500, 0.9)])
-def test_noise_seldom_has_a_change(rows, rho):
-    series = (autoregression(np.random.default_rng(seed), rows, rho) for seed in range(60))
-    assert sum(changepoint(own, permutations=39).reject for own in series) <= 8
-
-
-def test_runs_in_short_binary_noise_are_no_change():
-    series = np.random.default_rng(0).random((200, 20)) < 0.2
-    assert np.mean([changepoint(own, permutations=39).reject for own in series]) < 0.08
-
-
-def test_the_evidence_against_dense_restricted_likelihoods(rng):
-    side, window = 9, autoregression(rng, 19, 0.5) + 2 * (np.arange(19) > 9)
-    times = np.delete(np.arange(19), side)
-    design, kept = np.column_stack([np.ones(18), np.sign(times - side)]), window[times]
-    with_step, without = [], []
-    for rho in 0, *(1 - np.geomspace(0.9, 0.5 / side, PERSISTENCES)), 1 - 1e-4:
-        precision = np.linalg.inv(rho ** np.abs(times[:, None] - times))
-        residuals = []
-        for columns in design, design[:, :1]:
-            fitted = np.linalg.solve(columns.T @ precision @ columns, columns.T @ precision @ kept)
-            residuals.append((kept - columns @ fitted) @ precision @ (kept - columns @ fitted))
-        volume = (
-            np.linalg.slogdet(design.T @ precision @ design)[1] - np.linalg.slogdet(precision)[1]
-        )
-        with_step.append(16 * np.log(residuals[0]) + volume)
-        without.append(with_step[-1] + 15.5 * np.log(residuals[1] / residuals[0]))
-    ours = noise_models(side, 1).evidence(window[None].astype(np.float32))
-    assert ours == pytest.approx(min(without) - min(with_step), rel=1e-3)
-
-
-def test_surrogates_keep_the_autocorrelation_or_just_permute(rng):
-    sieve = Sieve.fit(autoregression(rng, 5000, 0.8)[None].astype(np.float32), 8)
-    (drawn,) = sieve.draw(20, 1000, rng)
-    assert np.corrcoef(drawn[:, 1:].ravel(), drawn[:, :-1].ravel())[0, 1] == pytest.approx(
-        0.8, abs=0.03
-    )
-    white = np.array([[3, 1, -2, 2, -1, 0, -3, 0]], np.float32)
-    assert sorted(Sieve.fit(white, 8).draw(1, 8, rng)[0, 0]) == sorted(white[0])
+def moved(result):
+    (point,) = result.change_points
+    return point.index, point.details[0].kind, point.details[0].before, point.details[0].after
 
 
 @pytest.mark.parametrize(
@@ -150,34 +95,6 @@ def test_the_sample_series():
     assert (first.columns, second.columns) == (("temperature",), ("vibration",))
 
 
-@pytest.mark.parametrize(("test", "options"), [(rank_energy, {}), (soft_rank, {"epsilon": 0.3})])
-def test_the_sliding_statistic_is_the_two_sample_one(rng, test, options):
-    series, name = stepped(rng, 70, 35, 1, width=2), test.__name__.replace("_", "-")
-    (scan,) = changepoint(
-        series, window=20, stride=3, statistic=name, scale="none", **options
-    ).pictures
-    assert list(scan.positions) == list(range(20, 51, 3))
-    windows = ((series[t - 20 : t], series[t : t + 20]) for t in scan.positions)
-    expected = [test(*pair, scale="none", **options).statistic for pair in windows]
-    assert scan.raw == pytest.approx(expected, rel=2e-3)
-
-
-def test_a_threshold_reports_the_peaks_above_it(rng):
-    series, options = stepped(rng, 200, 90, 4), {"window": 25, "stride": 1, "filter": "none"}
-    high, low = (changepoint(series, threshold=level, **options) for level in (3, 0))
-    (scan,) = high.pictures
-    assert rows_of(high) == [scan.positions[scan.raw.argmax()]]
-    assert (high.statistic, high.threshold) == (scan.raw.max(), 3)
-    assert len(low.change_points) > 2
-    assert not changepoint(series, threshold=100, **options).reject
-
-
-def test_the_matched_filter_keeps_a_peak_and_peaks_keep_apart():
-    shape = 7 * np.maximum(1 - np.abs(np.arange(-30, 31)) / 10, 0) ** 2
-    assert matched_filter(shape, 10)[30] == pytest.approx(7)
-    assert peaks(np.array([0, 3, 0, 5, 0, 0, 0, 2, 2.0]), 2) == [3, 7]
-
-
 @pytest.mark.parametrize(("name", "read"), [("s.csv", pd.read_csv), ("s.parquet", pd.read_parquet)])
 def test_scores_are_written(twosample, tmp_path, name, read):
     found = twosample(
@@ -187,3 +104,199 @@ def test_scores_are_written(twosample, tmp_path, name, read):
     assert list(scores) == ["index", "time", "raw", "filtered"]
     assert scores.filtered.max() == pytest.approx(found["statistic"])
     assert scores["index"][scores.filtered.idxmax()] == pytest.approx(400, abs=10)
+
+
+@pytest.mark.parametrize(("rows", "at"), [(200, 3), (200, 197), (50_000, 49_997), (50_000, 31_234)])
+def test_three_rows_on_one_side_are_enough(rng, rows, at):
+    found = moved(changepoint(stepped(rng, rows, at, 50)))
+    assert found == (at, "level", pytest.approx(0, abs=2), pytest.approx(50, abs=2))
+
+
+@pytest.mark.parametrize("wild", [[0], [100], [100, 101], [198, 199], [199]])
+@pytest.mark.parametrize("size", [40, 1e30, np.inf])
+def test_one_or_two_wild_rows_are_no_change_and_hide_none(rng, wild, size):
+    series = stepped(rng, 200, 60, 5)
+    series[wild] = size
+    assert rows_of(changepoint(series)) == [60]
+
+
+def test_a_huge_step_scores_above_a_small_one(rng):
+    noise, step = rng.normal(size=200), np.arange(200) >= 90
+    small, huge = (changepoint(noise + size * step).statistic for size in (3, 50))
+    assert huge > 2 * small
+
+
+@pytest.mark.parametrize("scale", [1e-300, 1e-20, 1e20, 1e300])
+def test_units_do_not_matter(rng, scale):
+    found = moved(changepoint(scale * (10 + stepped(rng, 200, 120, 8))))
+    assert (found[0], found[3] / scale) == (120, pytest.approx(18, abs=0.5))
+
+
+def test_a_drop_on_a_slope(rng):
+    at, kind, before, after = moved(
+        changepoint(stepped(rng, 365, 250, -8)[:, 0] + np.arange(365) / 10)
+    )
+    assert (at, kind) == (250, "level")
+    assert (before, after) == pytest.approx((25, 17), abs=0.6)
+
+
+def test_a_running_total_bends_when_its_rate_changes(rng):
+    at, kind, *slopes = moved(changepoint(np.cumsum(rng.poisson(np.repeat([20, 32], 200)))))
+    assert (at, kind) == (pytest.approx(200, abs=5), "slope")
+    assert slopes == pytest.approx([20, 32], abs=1.5)
+
+
+def test_a_fall_under_growing_cycles_is_told_in_the_files_units(rng):
+    day = np.arange(1200)
+    usual = np.exp(5 + day / 800 + 0.3 * np.sin(day / 58.13) - 0.5 * (day % 7 > 4))
+    result = changepoint(dated(usual * rng.lognormal(0, 0.05, 1200) * np.where(day < 900, 1, 0.75)))
+    at, _, before, after = moved(result)
+    assert (at, after / before) == (900, pytest.approx(0.75, abs=0.03))
+    assert before == pytest.approx(usual[718:1083].mean(), rel=0.1)
+    (background,) = result.background
+    assert (background.periods, background.cycles) == ((7, 365.25), ("week", "year"))
+    assert (background.trend, background.variance) == ("line", "follows the level")
+
+
+@pytest.mark.parametrize("outage", [(500, 560), (300, 306), (1002, 1008)])
+def test_an_outage_under_a_daily_cycle(rng, outage):
+    counts = rng.poisson(200 + 150 * np.sin(np.arange(1008) * np.pi / 12))
+    counts[slice(*outage)] = 0
+    result = changepoint(dated(counts, "h"))
+    assert rows_of(result) == [row for row in outage if row < 1008]
+    assert result.change_points[0].details[0].after == 0
+
+
+def test_a_short_dip_in_a_long_series(rng):
+    series = rng.normal(size=40_000)
+    series[5000:5006] -= 10
+    assert rows_of(changepoint(series)) == [5000, 5006]
+
+
+def test_a_sensor_that_sticks(rng):
+    series = rng.normal(20, 1, 400)
+    series[300:] = series[300]
+    assert moved(changepoint(series)) == (300, "spread", pytest.approx(1, abs=0.15), 0)
+
+
+def test_changes_of_spread_and_of_memory(rng):
+    at, kind, *spreads = moved(changepoint(rng.normal(size=600) * np.repeat([2, 6], 300)))
+    assert (at, kind) == (pytest.approx(300, abs=8), "spread")
+    assert spreads == pytest.approx([2, 6], rel=0.15)
+    later = np.sqrt(1 - 0.7**2) * autoregression(rng, 1500, 0.7)
+    at, kind, *memories = moved(changepoint(np.r_[rng.normal(size=1500), later]))
+    assert (at, kind) == (pytest.approx(1500, abs=60), "dependence")
+    assert memories == pytest.approx([0, 0.7], abs=0.1)
+
+
+def test_a_column_that_switches_between_quiet_and_loud(rng):
+    lengths, sizes = [700, 500, 900, 400, 800, 700], [0.1, 3, 0.1, 1, 5, 0.1]
+    gait = np.sin(np.cumsum(rng.uniform(0.2, 0.6, 4000))) + 0.3 * rng.normal(size=4000)
+    result = changepoint(gait * np.repeat(sizes, lengths))
+    assert rows_of(result) == pytest.approx(np.cumsum(lengths)[:-1], abs=25)
+    assert result.background[0].variance == "switches"
+
+
+def test_calm_columns_hide_no_step_and_share_a_faint_one(rng):
+    series = rng.normal(size=(400, 100))
+    series[250:, 7] += 1.5
+    assert [point.columns for point in changepoint(series).change_points] == [("x7",)]
+    series = rng.normal(size=(500, 60))
+    series[300:, :40] += 0.3
+    (point,) = changepoint(series).change_points
+    assert point.index == pytest.approx(300, abs=10)
+    assert np.mean([int(name[1:]) < 40 for name in point.columns]) > 0.9
+
+
+def test_a_column_that_goes_empty_is_a_change_and_costs_no_rows(rng):
+    dead = np.where(np.arange(400) < 300, rng.normal(size=400), np.nan)
+    result = changepoint(dated(stepped(rng, 400, 350, 6)[:, 0], w=dead))
+    assert rows_of(result) == [300, 350]
+    assert result.change_points[0].details == (Detail("w", "missing", 0, 1),)
+    assert moved(changepoint(dated(dead))) == (300, "missing", 0, 1)
+
+
+def test_each_series_of_a_long_file_is_scanned_alone(rng, save, twosample, tmp_path):
+    wide = pd.DataFrame(
+        {f"h{i}": 50 * i + stepped(rng, 200, 120, 6 * (i == 2))[:, 0] for i in range(4)}
+    )
+    long = wide.assign(time=dated(wide.h0).time).melt("time", var_name="host").sort_values("time")
+    path, scores = save("a.csv", long), tmp_path / "s.csv"
+    for options in (), ("--by", "host"):
+        found = twosample("changepoint", path, *options, "--json", "--scores", scores).json
+        (point,) = found["change_points"]
+        assert (point["series"], point["time"], point["index"] // 4) == ("h2", "2022-05-03", 120)
+    assert set(pd.read_csv(scores).series) == set(wide)
+    shown = twosample("changepoint", path, "--plot", tmp_path / "p.png").out
+    assert shown.startswith("1 of 4 series changed")
+
+
+def test_short_series_are_passed_over_with_a_note(rng):
+    table = {"g": np.repeat(["long", "short"], [100, 5]), "v": stepped(rng, 105, 50, 8)[:, 0]}
+    result = changepoint(table, by="g")
+    assert (rows_of(result), result.samples[0].rows_used) == ([50], 100)
+    assert "'short'" in notes(result)["short-series"]
+
+
+def test_labels_keep_their_spelling_and_stay_text(rng, save, twosample):
+    versions = [f"1.{i}0" for i in range(100)]
+    table = {"version": versions, "[red]ms": stepped(rng, 100, 60, 9)[:, 0]}
+    outcome = twosample("changepoint", save("a.csv", table), "--label", "version")
+    assert " 1.600 " in outcome.out
+    assert "[red]ms: " in outcome.out
+
+
+def test_recent_reports_only_news(rng):
+    series = stepped(rng, 300, 100, 6)
+    old = changepoint(series, recent=20)
+    assert (old.reject, old.candidate.index >= 280) == (False, True)
+    series[290:] += 4
+    assert rows_of(changepoint(series, recent=20)) == [290]
+
+
+def test_periods_can_be_told_or_forbidden(rng):
+    series = dated(np.tile([1, 2, 3, 4, 9], 60) + rng.normal(size=300), "B")
+    periods = [
+        changepoint(series, **own).background[0].periods
+        for own in ({}, {"period": 5}, {"period": 0})
+    ]
+    assert periods == [(5,), (5,), ()]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"period": 1}, {"period": [0, 7]}, {"period": "week"}, {"period": 60}, {"recent": 2}],
+)
+def test_options_that_cannot_work_are_refused(rng, options):
+    with pytest.raises(InputError, match=f"--{next(iter(options))}"):
+        changepoint(rng.normal(size=100), **options)
+
+
+def test_the_strongest_candidate_has_the_series_p_value(rng):
+    result = changepoint(stepped(rng, 300, 150, 1.2), alpha=1e-12)
+    assert (result.reject, result.candidate.p_value) == (False, result.p_value)
+    assert result.candidate.index == pytest.approx(150, abs=10)
+
+
+def test_the_seed_matters_only_to_permutations(rng):
+    series = stepped(rng, 100, 50, 3)
+    assert changepoint(series, seed=1).change_points == changepoint(series, seed=2).change_points
+    shuffled = changepoint(series, permutations=39)
+    assert (shuffled.p_value, shuffled.calibration.permutations) == (1 / 40, 39)
+
+
+@pytest.mark.parametrize(
+    ("detail", "words"),
+    [
+        (Detail("latency", "level", 100.2, 150.1, unit="ms"), "latency: 100 to 150 ms (+50%)"),
+        (Detail("v", "level", 1000.01, 1000.26), "v: 1,000.01 to 1,000.26"),
+        (Detail("v", "level", -0.001, 2), "v: 0.00 to 2.00"),
+        (Detail("v", "slope", -1, 1.5), "v: slope -1.00 to 1.50 a row"),
+        (Detail("v", "spread", 2, 1), "v: spread 2.00 to 1.00 (-50%)"),
+        (Detail("v", "level", 0.1, 0.8, "on"), "v: on in 10% to 80% of rows"),
+        (Detail("a", "dependence", 0, 0.7, other="b"), "a: correlation with b 0.00 to 0.70"),
+        (Detail("a\x1b", "missing", 0, 1), "a\\x1b: empty in 0% to 100% of rows"),
+    ],
+)
+def test_a_move_in_words(detail, words):
+    assert describe(detail) == words

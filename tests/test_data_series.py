@@ -105,33 +105,68 @@ def test_years_are_the_time_but_birthdays_are_not():
 
 
 @pytest.mark.parametrize("width", [1, 3])
-@pytest.mark.parametrize("blank", [1, 3])
-def test_a_gap_is_skipped_and_later_rows_keep_their_index(tmp_path, width, blank):
+def test_an_empty_row_is_skipped_and_later_rows_keep_their_index(tmp_path, width):
     rows = [[*map(str, row[:width])] for row in VALUES]
-    for row in rows[20:30]:
-        row[:blank] = [""] * min(blank, width)
+    rows[20:30] = [[""] * width] * 10
     data = series(write(tmp_path, "\n".join(map(",".join, ["abc"[:width], *rows])) + "\n\n"))
     assert data.file_rows.tolist() == [*range(20), *range(30, 200)]
     assert (data.raw == VALUES[data.file_rows, :width]).all()
-    assert (data.rows, data.values.shape[1]) == ((200,), width)
+    assert data.rows == (200,)
     assert "20 to 29" in note(data, "gaps")
 
 
-def test_a_mostly_empty_column_costs_no_rows():
+def test_empty_cells_cost_no_rows_unless_they_are_to_be_dropped():
     values = VALUES.copy()
     values[30:, 2] = np.nan
-    data = series(values)
-    assert (len(data.values), left_out(data)) == (200, {"x2": "too many missing values"})
-
-
-def test_scattered_gaps_in_many_columns_cost_no_rows():
-    rng = np.random.default_rng(1)
-    values = np.where(rng.random((100, 40)) < 0.05, np.nan, rng.normal(size=(100, 40)))
-    data = series(values)
-    assert (data.raw == pd.DataFrame(values).ffill().bfill().to_numpy()).all()
-    assert note(data, "filled-cells")
+    np.testing.assert_array_equal(series(values).raw, values)
+    assert len(series(values, missing="drop").raw) == 30
 
 
 def test_a_number_can_mean_missing(tmp_path):
     data = series(write(tmp_path, "a;b\n1,5;2\n-200;3\n4;-200,0\n2,5;9\n7;1\n"), na_values="-200")
-    assert data.file_rows.tolist() == [0, 3, 4]
+    assert np.argwhere(np.isnan(data.raw)).tolist() == [[1, 0], [2, 1]]
+
+
+def long_table(times, **keys):
+    table = pd.MultiIndex.from_product([times, *keys.values()], names=["time", *keys])
+    return table.to_frame(index=False).assign(v=VALUES[: len(table), 0])
+
+
+@pytest.mark.parametrize("times", [MOMENTS, range(1980, 2020)])
+@pytest.mark.parametrize("columns", [(), "v"])
+def test_series_in_long_format_are_never_interleaved(times, columns):
+    data = series(long_table(times, host=["b", "a"], store=[7, 9]), columns=columns)
+    assert [name for name, _ in data.parts] == ["b, 7", "b, 9", "a, 7", "a, 9"]
+    assert data.file_rows[data.parts[1][1]].tolist() == list(range(1, 160, 4))
+    assert (kept(data), note(data, "reordered")) == (["v"], "")
+
+
+def test_events_that_share_a_day_are_one_series(rng):
+    events = {"kind": rng.choice(["a", "b"], 200), "size": rng.integers(1000, size=200)}
+    data = series({"date": MOMENTS.repeat(5), **events})
+    assert (len(data.parts), kept(data)) == (1, ["kind", "size"])
+    assert "--by" in note(data, "repeated-times")
+
+
+def test_the_calendar_is_not_tested_but_a_price_that_rises_at_new_year_is(rng):
+    days = pd.date_range("2021-01-01", periods=730)
+    calendar = {"yr": days.year - 2021, "m": days.month, "name": days.day_name()}
+    calendar["off"] = days.day_of_week > 4
+    others = {"price": 10 + 2 * calendar["yr"], "flag": rng.random(730) < 0.02}
+    data = series(pd.DataFrame({"date": days, **calendar, **others}))
+    assert kept(data) == list(others)
+    assert {left_out(data)[name] for name in calendar} == {"restates the calendar"}
+
+
+def test_partition_keys_are_not_tested(tmp_path):
+    table = pd.DataFrame({"v": VALUES[:, 0], "batch": np.repeat(["a", "b"], 100)})
+    table.to_parquet(tmp_path, partition_cols=["batch"])
+    assert left_out(series(tmp_path)) == {"batch": "partition key"}
+
+
+def test_too_many_cells_are_refused(monkeypatch, tmp_path):
+    monkeypatch.setattr("twosample_cli.data.series.loading.MOST_CELLS", 500)
+    pd.DataFrame(VALUES, columns=list("abc")).to_csv(tmp_path / "a.csv", index=False)
+    for source in VALUES, tmp_path / "a.csv":
+        with pytest.raises(InputError, match="more than 166 rows of 3 columns"):
+            series(source)

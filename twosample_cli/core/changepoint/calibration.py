@@ -17,6 +17,7 @@ from twosample_cli.core.changepoint.regression import Fit
 TRIES, FEWEST_TRIES = 1.5, 16.0
 # Level: what a term costs beyond its tries, when several are weighed against wandering noise.
 SURCHARGE = 3.0
+END_BIAS = 7.0  # level: a fitted curve straightens at its ends, which a term there gains by
 BESIDE = 2  # places
 END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
 FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 10, 20, 1000.0])  # of Student's t, from Cauchy to Gauss
@@ -42,7 +43,7 @@ def tries(fit: Fit) -> Array:
 
 
 def prices(fit: Fit) -> Array:
-    """What each of so many terms can gain from noise, at its best place (Birge and Massart 2001)."""
+    """What each of so many terms can gain from noise at its best place (Birge and Massart 2001)."""
     minor = companions(fit)
     each = 2 * np.log(fit.length / np.count_nonzero(~minor)) + SURCHARGE
     return np.where(minor, SURCHARGE, each)
@@ -67,6 +68,15 @@ def surprise(evidence: float, tries: float) -> float:
     return -2 * math.log(-math.expm1(-tries * tail))
 
 
+def fitted_evidence(fit: Fit) -> Array:
+    """Each term's likelihood ratio under the fit's own noise."""
+    evidence = fit.freedom * np.log1p(fit.solution.scores / (fit.length - 1))
+    if fit.noises.curved[fit.background[0]]:
+        places = np.array([term.place for term in fit.terms])
+        evidence -= END_BIAS * (np.minimum(places, fit.length - places) < fit.length / 8)
+    return evidence
+
+
 def losses(fit: Fit, smaller: list[Fit]) -> Array:
     """What each smaller fit loses in restricted likelihood, with its background chosen anew.
 
@@ -80,9 +90,9 @@ def losses(fit: Fit, smaller: list[Fit]) -> Array:
 def shock_evidence(fit: Fit, rows: int) -> Array:
     """In noise with a long memory, a step is one shock. A short series cannot show that its shocks
     have light tails, so this is the most that a step can score: its tail under Student's t."""
-    weights, freedom = fit.solution.weights, FEWEST_FREEDOM + rows / ROWS_A_FREEDOM
+    freedom = FEWEST_FREEDOM + rows / ROWS_A_FREEDOM
     squares = 2 * widths(fit) * fit.solution.scores
-    steps = [not term.bend and weights[-1] > LONG_MEMORY * weights[0] for term in fit.terms]
+    steps = [not term.bend and fit.persistence > LONG_MEMORY for term in fit.terms]
     several = 4 * np.log(max(sum(steps), 1))  # such shocks are far rarer together than alone
     return np.where(steps, freedom * np.log1p(squares / (freedom - 2)) + several, np.inf)
 
@@ -92,7 +102,8 @@ def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Ar
 
     It is the likelihood ratio under Student's t, with the scale and the degrees of freedom v
     chosen under each hypothesis. Times v / (v + 1), one shock scores as its tail probability.
-    The first row keeps the larger fit's noise, and the second does not. `wild` is the cosines of what taming took out.
+    The first row keeps the larger fit's noise, and the second does not. `wild` is the cosines of
+    what taming took out.
     """
     backgrounds = [(own, fit.background) for own in (fit, *smaller)]
     backgrounds += [(own, own.background) for own in smaller]

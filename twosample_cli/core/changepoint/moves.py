@@ -10,7 +10,7 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.column import Adjusted
 from twosample_cli.core.changepoint.background.cycles import steady
 from twosample_cli.core.changepoint.background.shocks import FOR_DEPENDENCE, Shocks, block_rows
-from twosample_cli.core.changepoint.background.wild import block_means
+from twosample_cli.core.changepoint.background.wild import block_means, memory
 from twosample_cli.core.changepoint.search.regimes import local_breaks
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
 from twosample_cli.core.changepoint.search.zoom import best_split, find_breaks, is_plain_noise
@@ -19,6 +19,7 @@ CROWD = 30  # speed: among so many signals, one that is plainly noise is not sea
 # Power: a correlation wanders less often than a level does, and in so few rows a spread has had
 # little time to. Each gets a larger share of alpha against wandering noise.
 DEPENDENCE_SHARE, SHORT_ROWS = 0.5, 150
+OWN_SHARE = 0.3  # of a change in the shocks, that must show in the noise to be one of spread
 SURE = 0.98  # keeps Fisher's z finite
 
 
@@ -90,35 +91,48 @@ def spread_moves(column: Adjusted, shocks: Shocks, demand: Demand) -> Iterator[M
     """Steps in the log of the shocks' mean size, told as standard deviations."""
     block = block_rows(len(shocks.sizes))
     demand = demand.seldom_wandering(min(SHORT_ROWS / len(shocks.sizes), 1))
-    for own, both in _in_blocks(shocks.log_spreads, shocks.sizes, block, demand, sizes=True):
+    for own, both in _in_blocks(shocks.log_spreads, shocks.sizes**2, block, demand, squares=True):
+        sizes = [shocks.sizes[side].mean() for side in both]
+        noises = [shocks.noise[side].std() + 1e-300 for side in both]
+        # The shocks of one memory also shrink and grow when it is the memory that changes.
+        if np.log(noises[1] / noises[0]) / np.log(sizes[1] / sizes[0] + 1e-9) < OWN_SHARE:
+            yield _memory_move(shocks, own, both)
+            continue
         before, after = (
-            float(column.power.invert(column.values[side].mean() + shocks.noise[side]).std())
-            * column.power.unit
+            column.power.invert(column.values[side].mean() + shocks.noise[side]).std()
             for side in both
         )
-        yield Move("spread", own, before, after)
+        unit = column.power.unit
+        yield Move("spread", own, float(before * unit), float(after * unit))
 
 
 def dependence_moves(first: Array, second: Array, demand: Demand) -> Iterator[Move]:
-    """Steps in the correlation of two series of shocks, by Fisher's z in each block."""
-    if not (block := block_rows(len(first), FOR_DEPENDENCE)):
-        return
-    demand = demand.seldom_wandering(DEPENDENCE_SHARE)
-    products, squares = first * second, (first**2, second**2)
-    scales = np.sqrt(block_means(squares[0], block) * block_means(squares[1], block)) + 1e-12
-    means = np.arctanh(SURE * block_means(products, block) / scales)
-    for own, both in _in_blocks(means, products / (squares[0] + squares[1] + 1e-12), block, demand):
+    for own, both in _correlation_breaks(first, second, demand):
         before, after = (correlation(first[side], second[side]) for side in both)
         yield Move("dependence", own, before, after)
 
 
 def memory_moves(shocks: Shocks, demand: Demand) -> Iterator[Move]:
     """Steps in the correlation of each row with the one before."""
-    for move in dependence_moves(shocks.bounded, np.roll(shocks.bounded, 1), demand):
-        reach = move.found.reach
-        parts = (shocks.noise[side] for side in sides(move.found, [], len(shocks.noise), reach))
-        before, after = (correlation(part[1:], part[:-1]) for part in parts)
-        yield replace(move, before=before, after=after)
+    for own, both in _correlation_breaks(shocks.bounded, np.roll(shocks.bounded, 1), demand):
+        yield _memory_move(shocks, own, both)
+
+
+def _memory_move(shocks: Shocks, own: Break, both: list[slice]) -> Move:
+    before, after = (memory(shocks.noise[side] - shocks.noise[side].mean()) for side in both)
+    return Move("dependence", own, before, after)
+
+
+def _correlation_breaks(
+    first: Array, second: Array, demand: Demand
+) -> Iterator[tuple[Break, list[slice]]]:
+    """Steps in the correlation of two series of shocks, by Fisher's z in each block."""
+    if block := block_rows(len(first), FOR_DEPENDENCE):
+        products, squares = first * second, (first**2, second**2)
+        scales = np.sqrt(block_means(squares[0], block) * block_means(squares[1], block)) + 1e-12
+        means = np.arctanh(SURE * block_means(products, block) / scales)
+        by_row = products / (squares[0] + squares[1] + 1e-12)
+        yield from _in_blocks(means, by_row, block, demand.seldom_wandering(DEPENDENCE_SHARE))
 
 
 def correlation(first: Array, second: Array) -> float:
@@ -126,7 +140,7 @@ def correlation(first: Array, second: Array) -> float:
 
 
 def _in_blocks(
-    means: Array, by_row: Array, block: int, demand: Demand, sizes: bool = False
+    means: Array, by_row: Array, block: int, demand: Demand, squares: bool = False
 ) -> Iterator[tuple[Break, list[slice]]]:
     """Each break in a signal of blocks, passed or not, at the row where `by_row` steps."""
     offset, demand = len(by_row) % block, demand.in_blocks(block)
@@ -147,7 +161,8 @@ def _in_blocks(
         start = max(0, near - 4 * slack)
         return replace(
             own,
-            place=start + best_split(by_row[start : near + 4 * slack], near - start, slack, sizes),
+            place=start
+            + best_split(by_row[start : near + 4 * slack], near - start, slack, squares),
             span=(offset + (own.span[0] - 1) * block, offset + (own.span[1] + 1) * block),
             reach=own.reach * block,
             peak=(offset + own.peak[0] * block, own.peak[1]),

@@ -15,6 +15,7 @@ from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, De
 # one; and with more spells than this, sticking is just what the column does.
 STUCK_ROWS, MOST_SPELLS = 12, 8
 RAREST_TIE = 0.02  # level: the least chance that a row repeats the one before
+HABIT = 0.9  # level: that chance in a column whose ties or zeros are common, as they come in runs
 NEARBY, TOLD = 12, 200  # rows on each side that give that chance, and the level to report
 
 
@@ -31,7 +32,8 @@ def find_outages(values: Array, demand: Demand) -> tuple[list[Move], Array | Non
     if not 0 < np.count_nonzero(long) <= MOST_SPELLS:
         return [], None
     starts, stops = starts[long], stops[long]
-    found, live = [], np.ones(len(values), bool)
+    found: list[Move] = []
+    live = np.ones(len(values), bool)
     for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
         live[start:stop] = False
     if np.count_nonzero(live) < 2 * NEARBY or not np.isfinite(values).all():
@@ -42,7 +44,8 @@ def find_outages(values: Array, demand: Demand) -> tuple[list[Move], Array | Non
     # near zero, only the length of a spell could be luck, and not its place.
     floored, apart = nearest == 0, nearest > moves.mean() / 2
     for start, stop in zip(starts.tolist(), stops.tolist(), strict=True):
-        chance = max(usual, _tie_chance(values, start, stop), 0.9 * (floored and not values[start]))
+        habit = usual > 2 * RAREST_TIE if values[start] else floored
+        chance = max(usual, _tie_chance(values, start, stop), HABIT * habit)
         places = len(starts) if apart and not values[start] else len(values)
         rivals = places * demand.crowd / demand.share
         surprise = -2 * ((stop - start - 1) * np.log(chance) + np.log(rivals))

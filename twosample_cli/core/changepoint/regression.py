@@ -109,6 +109,12 @@ class Fit:
         return float(self._deviances[self.background])
 
     @property
+    def persistence(self) -> float:
+        """The likeliest noise's power at the lowest frequency, over that at the highest."""
+        weights = self.noises.weights[self.background[0]]
+        return float(weights[-1] / weights[0])
+
+    @property
     def plain_deviance(self) -> float:
         """Under white noise and no trend."""
         return float(self._deviances[0, 0])

@@ -38,8 +38,8 @@ def scan(
         if (empty := np.isnan(values)).any():
             watch.flags(empty, MISSING, "missing")
             watch, values = replace(watch.at(~empty), demand=each.part(1 - MISSING)), values[~empty]
-        if not categories[index] and (live := watch.outages(values)) is not None:
-            watch, values = watch.at(live), values[live]
+        if not categories[index]:
+            watch, values = watch.outside_outages(values)
         if len(values) < FEWEST_VALUES or values.min() == values.max():
             models.append(Model())
         elif categories[index]:

@@ -8,7 +8,8 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint import moves
 from twosample_cli.core.changepoint.background.column import Adjusted, Periods, adjust
-from twosample_cli.core.changepoint.background.shocks import Shocks, block_rows
+from twosample_cli.core.changepoint.background.shocks import SMOOTH, Shocks, block_rows
+from twosample_cli.core.changepoint.background.wild import memory
 from twosample_cli.core.changepoint.moves import Move
 from twosample_cli.core.changepoint.outages import find_outages
 from twosample_cli.core.changepoint.search.regimes import switches
@@ -43,6 +44,7 @@ class Watch:
     periods: Periods
     demand: Demand
     rows: Array | None = None  # those that have a value, unless all do
+    seams: tuple[int, ...] = ()  # the ends of outages, which tell all that moved there
     found: list[Move] = field(default_factory=list)
 
     def flags(self, flags: Array, share: float, kind: str, level: int | None = None) -> Model:
@@ -58,11 +60,14 @@ class Watch:
         rows = np.flatnonzero(kept)
         return replace(self, ticks=self.ticks[rows], rows=self._rows(rows))
 
-    def outages(self, values: Array) -> Array | None:
-        """Which rows lie outside them, unless all do."""
+    def outside_outages(self, values: Array) -> tuple["Watch", Array]:
+        """Adds the outages, and gives the watch and the values of the other rows."""
         found, live = find_outages(values, self.demand.part(OUTAGE))
+        if live is None:
+            return self, values
         self._add(found)
-        return live
+        seams = tuple(move.found.place for move in self.found[-len(found) :])
+        return replace(self.at(live), seams=seams), values[live]
 
     def category(self, codes: Array) -> Model:
         counts = np.bincount(codes.astype(int))
@@ -98,7 +103,7 @@ class Watch:
         return replace(model, degree=found.degree, persistence=found.persistence), column, shocks
 
     def _regimes(self, column: Adjusted, shocks: Shocks) -> Model:
-        """For a column that switches between regimes: by local windows, and by its sharpest jumps."""
+        """For a column that switches between regimes: by local windows, and its sharpest jumps."""
         local = replace(self.demand, local=True).part((LEVEL + SPREAD) / 2)
         jumps = sharp_breaks(
             moves.level_signal(column, self.ticks, False), self.demand.part(MEMORY)
@@ -116,7 +121,8 @@ class Watch:
         periods = dict.fromkeys([*self.periods.lengths, *column.cycles.periods])
         shocks = Shocks.of(residual, places, self.ticks, periods)
         least = max(9 * column.floor, 1e-14 * np.ptp(column.values) ** 2)
-        return shocks if shocks.noise @ shocks.noise > least * len(residual) else None
+        noisy = shocks.noise @ shocks.noise > least * len(residual)
+        return shocks if noisy and memory(shocks.bounded) < SMOOTH else None
 
     def _model(self, column: Adjusted, places: list[int], fitted: Array | None) -> Model:
         """Without `fitted` segments, the outline follows the column's swings between changes."""
@@ -141,7 +147,8 @@ class Watch:
                 place, first, last = self._rows(np.array([own.place, *own.span])).tolist()
                 peak = self._rows(own.peak[0]), own.peak[1]
                 own = replace(own, place=place, span=(first, last), peak=peak)
-            self.found.append(replace(move, found=own, columns=(self.index,)))
+            if not any(own.span[0] - 1 <= seam <= own.span[1] + 1 for seam in self.seams):
+                self.found.append(replace(move, found=own, columns=(self.index,)))
 
 
 def _has_few_values(column: Adjusted) -> bool:

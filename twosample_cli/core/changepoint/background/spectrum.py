@@ -50,9 +50,9 @@ class Spectrum:
     def harmonics(self, period: float, shocks: Array) -> tuple[Array, Array]:
         """The complex amplitude of each, from the constant up, and its power."""
         phases, count = _phases(len(shocks), period)
-        sums = np.bincount(phases, shocks, count)
+        sums: Array = np.bincount(phases, shocks, count)
         if count == period:  # the last turn may be partial
-            sums *= len(phases) / count / np.maximum(np.bincount(phases, minlength=count), 1)
+            sums = sums * len(phases) / count / np.maximum(np.bincount(phases, minlength=count), 1)
         amplitudes = np.fft.rfft(sums - sums.mean())[: int(min(period, count) / 2) + 1]
         noise = np.interp(np.arange(len(amplitudes)) / period, *self.bands)
         return amplitudes / len(phases), np.abs(amplitudes) ** 2 / noise

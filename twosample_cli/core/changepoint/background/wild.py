@@ -78,7 +78,8 @@ def within_reason(values: Array) -> Array:
         if np.ptp(values) < ABSURD * np.abs(values - values.mean()).mean() < LARGEST:
             return values
     finite = values[np.abs(values) < LARGEST]
-    values = values.clip(finite.min(initial=0) - 1, finite.max(initial=0) + 1)
+    far = 10 * np.abs(finite).max(initial=0) or 1
+    values = values.clip(-far, far)
     lasting = np.append(running_median(values), np.quantile(values, [0.01, 0.99], method="nearest"))
     if len(values) < 200:
         lasting = lasting[:-2]

@@ -16,6 +16,7 @@ from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, De
 
 PLAUSIBLE = 8.0  # a place whose squared z-score is within this of the best may be the true one
 FITTED, ANY = 0, 1
+SHORT_MEMORY = 10.0  # up to this persistence, whole segments tell the size of a step
 HOPELESS = 1.0  # speed: below this surprise (p = 0.6) a term's tails are not examined
 
 
@@ -107,7 +108,7 @@ class View:
     def _evidence(self, fit: Fit) -> Iterator[tuple[int, Array]]:
         """What the fit loses without each term; or, if that is less, without it and other weak
         ones, beyond their prices."""
-        yield FITTED, fit.freedom * np.log1p(fit.solution.scores / (fit.length - 1))
+        yield FITTED, calibration.fitted_evidence(fit)
         signal = self.signal
         smaller = self._smaller(fit)
         gone = np.array([[term not in own.terms for term in fit.terms] for own in smaller])
@@ -171,7 +172,7 @@ class View:
             float(fit.solution.sizes[index]),
             float(surprises.min()),
             (int(likely[0]) - self.block + 1, int(likely[-1]) + self.block - 1),
-            4 * width * self.block,
+            4 * width * self.block if fit.persistence > SHORT_MEMORY else len(self.signal.values),
             self.block,
             (rows, scores),
             float(surprises[ANY]),

@@ -7,7 +7,6 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import block_means
-from twosample_cli.core.changepoint.regression import Fit
 from twosample_cli.core.changepoint.search.judging import View
 from twosample_cli.core.changepoint.search.signals import Break, Demand, Signal
 
@@ -53,7 +52,7 @@ def find_breaks(signal: Signal, demand: Demand) -> Breaks:
         close = _close_ups(signal, size, demand.part(CLOSE_UP_SHARE / len(finer)))
         found = _joined(found, list(close))
     found = _joined(found, _lasting(passed, whole))
-    if far and _persistence(fit) > CALM:
+    if far and fit.persistence > CALM:
         size = -(-rows // FAR_BLOCKS)
         view = View(signal, rows % size, rows, size, demand.part(FAR_SHARE), far=True)
         found = _joined(found, [own for own in _lasting(view.judge()[1], view) if not own.bend])
@@ -63,7 +62,7 @@ def find_breaks(signal: Signal, demand: Demand) -> Breaks:
     noise, degree = fit.background
     degree = 2 if fit.noises.curved[noise] else degree
     waves = fit.solution.coefficients[fit.background[1] :][: len(signal.cycles)]
-    return Breaks(_placed(found, signal.values), failed, degree, waves, _persistence(fit))
+    return Breaks(_placed(found, signal.values), failed, degree, waves, fit.persistence)
 
 
 def is_plain_noise(values: Array) -> bool:
@@ -73,11 +72,6 @@ def is_plain_noise(values: Array) -> bool:
     steps = sums[:-1] ** 2 * len(values) / (before * before[::-1])
     runs = (sums[3:] - sums[:-3]) ** 2 / 3
     return bool(max(steps.max(), runs.max(), (scores[1:] @ scores[:-1]) ** 2 / len(sums)) < PLAIN)
-
-
-def _persistence(fit: Fit) -> float:
-    weights = fit.noises.weights[fit.background[0]]
-    return float(weights[-1] / weights[0])
 
 
 def sharp_breaks(signal: Signal, demand: Demand) -> list[Break]:
@@ -183,14 +177,14 @@ def _placed(breaks: list[Break], values: Array) -> list[Break]:
     return sorted(breaks, key=lambda own: own.place)
 
 
-def best_split(values: Array, near: int, slack: int, sizes: bool = False) -> int:
+def best_split(values: Array, near: int, slack: int, squares: bool = False) -> int:
     """The likeliest place of one step within `slack` rows of `near`: in the mean of Gaussian
-    values, or in that of `sizes`, which are taken as exponential."""
+    values, or in the variance of those whose squares they are."""
     before = np.arange(max(1, near - slack), min(len(values) - 1, near + slack) + 1)
-    after, sums = len(values) - before, np.cumsum(values - (0 if sizes else values.mean()))
+    after, sums = len(values) - before, np.cumsum(values - (0 if squares else values.mean()))
     left, right = sums[before - 1], sums[-1] - sums[before - 1]
-    if sizes:
-        return int(
-            before[(before * np.log(left / before) + after * np.log(right / after)).argmin()]
-        )
+    if squares:  # its likelihood is flat and ragged, so the median is nearer than the top
+        deviances = before * np.log(left / before) + after * np.log(right / after + 1e-300)
+        weights = np.cumsum(np.exp((deviances.min() - deviances) / 2))
+        return int(before[np.searchsorted(weights, weights[-1] / 2)])
     return int(before[(left**2 / (before * after)).argmax()])
