@@ -183,8 +183,7 @@ def best_split(values: Array, near: int, slack: int, squares: bool = False) -> i
     before = np.arange(max(1, near - slack), min(len(values) - 1, near + slack) + 1)
     after, sums = len(values) - before, np.cumsum(values - (0 if squares else values.mean()))
     left, right = sums[before - 1], sums[-1] - sums[before - 1]
-    if squares:  # its likelihood is flat and ragged, so the median is nearer than the top
+    if squares:  # its likelihood is flat and ragged, so its mean is nearer than the top
         deviances = before * np.log(left / before) + after * np.log(right / after + 1e-300)
-        weights = np.cumsum(np.exp((deviances.min() - deviances) / 2))
-        return int(before[np.searchsorted(weights, weights[-1] / 2)])
+        return round(np.average(before, weights=np.exp((deviances.min() - deviances) / 2)))
     return int(before[(left**2 / (before * after)).argmax()])
