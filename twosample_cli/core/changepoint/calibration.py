@@ -16,7 +16,7 @@ from twosample_cli.core.changepoint.regression import Fit
 # Level: independent tries for each width of a term's peak. Chosen on generated noise.
 TRIES, FEWEST_TRIES = 1.5, 16.0
 # Level: what a term costs beyond its tries, when several are weighed against wandering noise.
-SURCHARGE = 3.0
+SURCHARGE = 2.0
 END_BIAS = 7.0  # level: a fitted curve straightens at its ends, which a term there gains by
 BESIDE = 2  # places
 END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
