@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from numpy.typing import NDArray
@@ -95,3 +96,8 @@ class Series(Dataset):
     zoned: bool = False  # whether the times had a zone, and so are now in UTC
     parts: tuple[tuple[str | None, slice], ...] = ()  # each series' name, if it needs one, and rows
     labels: NDArray[Any] | None = None  # the text that names each row, or None
+
+    @cached_property
+    def values(self) -> NDArray[Any]:
+        """Rows x features, encoded as for two samples."""
+        return self.encoding.encode(self.raw)

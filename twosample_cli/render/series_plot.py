@@ -10,7 +10,7 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from twosample_cli.render.panels import ALERT, COLOURS, bulk, label
+from twosample_cli.render.panels import ALERT, COLOURS, bulk, draw_null, label
 from twosample_cli.result import Result
 from twosample_cli.result.series import ChangePoint, Scan
 
@@ -28,7 +28,10 @@ def series_figure(result: Result, first: Scan) -> Figure:
     shown = [columns[i] for i in np.sort(np.argsort(-counts, kind="stable")[:PANELS])]
     figure = Figure((11, max(1.5 * len(shown), 3) + 1.8), layout="constrained")
     heights = [max(1.5, 3 / len(shown))] * len(shown) + [1]
-    *panels, score = figure.subplots(len(shown) + 1, sharex=True, height_ratios=heights)
+    grid = figure.add_gridspec(len(heights), 2, width_ratios=(5, 1), height_ratios=heights)
+    score = figure.add_subplot(grid[-1, 0])
+    panels = [figure.add_subplot(grid[i, 0], sharex=score) for i in range(len(shown))]
+    draw_null(figure.add_subplot(grid[-2:, 1]), result)
     for axes, (scan, column) in zip(panels, shown, strict=True):
         _draw_column(
             axes, scan, column, [p for p in points if p.series == scan.series], result.reject
@@ -62,6 +65,7 @@ def _draw_column(
     style: Any = {"linewidth": 1, "linestyle": "-" if passed else ":"}
     changed = times[np.isin(scan.rows, rows)]
     axes.vlines(changed, 0, 1, ALERT, transform=axes.get_xaxis_transform(), **style)
+    axes.tick_params(labelbottom=False)
     axes.set_title(label(" ".join(filter(None, [scan.series, name])), 80))
 
 

@@ -40,7 +40,7 @@ def slide_ranks(
         )
     stride = settings.stride or max(1, window // 10)
     settings.require("stride", stride <= window, f"at most the window, {window}")
-    values = part.series.encoding.encode(part.raw)
+    values = part.series.values[part.rows]
     name, filtering = settings.statistic or "soft-rank", settings.filter or "matched"
     epsilon = settings.epsilon or (default_epsilon(values) if name == "soft-rank" else None)
     positions = np.arange(window, len(values) - window + 1, stride)
