@@ -11,13 +11,14 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.noise import innovations, roughness
 from twosample_cli.core.changepoint.background.wild import memory, middle
-from twosample_cli.core.changepoint.regression import Fit
+from twosample_cli.core.changepoint.regression import TREND_COSTS, Fit
 
 # Level: independent tries for each width of a term's peak. Chosen on generated noise.
-TRIES, FEWEST_TRIES = 1.5, 16.0
+TRIES, FEWEST_TRIES = 1.5, 10.0
 # Level: what a term costs beyond its tries, when several are weighed against wandering noise.
-SURCHARGE = 2.0
+SURCHARGE = 3.0
 END_BIAS = 7.0  # level: a fitted curve straightens at its ends, which a term there gains by
+EASED = 7.0  # level: in deviance
 BESIDE = 2  # places
 END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
 FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 10, 20, 1000.0])  # of Student's t, from Cauchy to Gauss
@@ -83,8 +84,14 @@ def losses(fit: Fit, smaller: list[Fit]) -> Array:
     The plain likelihood would not do: fitted terms make a noise seem to have less memory.
     """
     fixed = fit.costs + fit.volumes[:, None]
-    best = [(fit.freedom * own.log_squares + fixed).min() for own in (fit, *smaller)]
-    return np.subtract(best[1:], best[0])
+    # A series that bends once may well curve too, so then a curve costs less.
+    eased = fixed - EASED * (fit.noises.curved[:, None] | (np.arange(len(TREND_COSTS)) == 2))
+    bent = (any(term.bend for term in own.terms) for own in smaller)
+    best = [
+        (fit.freedom * own.log_squares + (eased if bends else fixed)).min()
+        for own, bends in zip(smaller, bent, strict=True)
+    ]
+    return best - (fit.freedom * fit.log_squares + fixed).min()
 
 
 def shock_evidence(fit: Fit, rows: int) -> Array:

@@ -11,7 +11,7 @@ from twosample_cli.core.changepoint.background.noise import Noises, cosines, rou
 
 # What no trend, a line and a parabola must gain in deviance. A parabola fits 94% of a bend, so it
 # costs nearly as much as one: the better fit wins.
-TREND_COSTS = np.array([0.0, 4.0, 12.0])
+TREND_COSTS = np.array([0.0, 4.0, 13.0])
 ROUNDING = 1e-11  # of a sum of squares
 
 
@@ -159,6 +159,11 @@ class Solution:
     @property
     def scores(self) -> Array:
         return self.sizes**2 * self.precisions / self.variance
+
+    @property
+    def trend_score(self) -> float:
+        """The squared z-score of the trend's highest power, if there is a trend."""
+        return float(self.coefficients[0] ** 2 / self.inverse[0, 0] / self.variance)
 
     def residuals_without(self) -> Array:
         """For each term, the residual of the fit that lacks it."""

@@ -19,7 +19,7 @@ from twosample_cli.core.arrays import Array
 
 # What each kind of noise must gain in deviance to be preferred. Higher costs give power, and lower
 # ones level. They are Akaike's 2 for each parameter, and more for a curve, which can mimic a bend.
-MEMORY_COST, SWING_COST, WANDER_COST, CURVE_COST = 2.0, 4.0, 6.0, 8.0
+MEMORY_COST, SWING_COST, WANDER_COST, CURVE_COST = 2.0, 4.0, 6.0, 9.0
 # Power: a swing slower than this many rows looks just like a faint step, and costs up to this more.
 USUAL_SWING, SLOWEST_COST = 4.0, 6.0
 CORNER_RATIO = 4.0  # speed: between neighbouring values of a, b and c

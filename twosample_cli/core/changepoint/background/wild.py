@@ -5,11 +5,11 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 
 # Power: in median distances between neighbours, each about a standard deviation. Gaussian noise
-# loses one row in a thousand.
+# loses one row in 10,000.
 WILD = 4.0
 STRETCH = 32  # rows that share one such distance, so that a noisy spell is not flattened
 # Level: above this share of ties between neighbours a median says nothing. Poisson counts pass
-# it at a mean of 0.7.
+# it below a mean of 0.6.
 LUMPY = 0.4
 ABSURD = 16.0  # speed: a range of fewer mean deviations than this holds no absurd value
 LARGEST = 1e100  # beyond it a number is as good as infinite, and its square nearly is

@@ -19,7 +19,7 @@ FAR_BLOCKS, FAR_SHARE, CALM = 96, 0.15, 2.0
 ZOOM = 4  # of one resolution to the next
 CLOSE_UP_SHARE = 0.25  # of a signal's alpha, if it is long enough to have close-ups
 # Speed: a jump earns a close-up if it clears this many times the usual move over four rows. White
-# noise does so once in 30,000 rows, and a step of 5 standard deviations nine times in ten.
+# noise does so once in 25,000 rows, and a step of 5 standard deviations four times in five.
 SHARP = 1.6
 NEARBY = 48  # rows on each side whose moves may raise the usual one
 PLAIN = 9.0  # a squared z-score; a change needs twice that
@@ -60,7 +60,8 @@ def find_breaks(signal: Signal, demand: Demand) -> Breaks:
         demand.suspects.append(demand.share)
     failed = [own for one in failed for own in _lasting([one], whole)]
     noise, degree = fit.background
-    degree = 2 if fit.noises.curved[noise] else degree
+    faint = degree == 1 and fit.solution.trend_score < PLAIN
+    degree = 2 if fit.noises.curved[noise] else degree * (not faint)
     waves = fit.solution.coefficients[fit.background[1] :][: len(signal.cycles)]
     return Breaks(_placed(found, signal.values), failed, degree, waves, fit.persistence)
 
