@@ -2,6 +2,7 @@
 
 Nothing here is random. Evidence is -2 log of a likelihood ratio, taken as chi-squared with one
 degree of freedom, and Bonferroni's bound counts the places where a term could have been lucky.
+Costs and evidence are in deviance.
 """
 
 import math
@@ -13,21 +14,21 @@ from twosample_cli.core.changepoint.background.noise import innovations, roughne
 from twosample_cli.core.changepoint.background.wild import memory, middle
 from twosample_cli.core.changepoint.regression import TREND_COSTS, Fit
 
-# Level: independent tries for each width of a term's peak. Chosen on generated noise.
+# Level: independent tries for each width of a term's peak, and the fewest of any term.
 TRIES, FEWEST_TRIES = 1.5, 10.0
-# Level: what a term costs beyond its tries, when several are weighed against wandering noise.
+END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
+# Level: what a term costs beyond its places, when several are weighed against wandering noise.
 SURCHARGE = 3.0
 END_BIAS = 7.0  # level: a fitted curve straightens at its ends, which a term there gains by
-EASED = 7.0  # level: in deviance
-BESIDE = 2  # places
-END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
+EASED = 7.0  # level: nearly all that a curve costs beyond white noise
+BESIDE = 2  # power: the places over which one step may be spread
 FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 10, 20, 1000.0])  # of Student's t, from Cauchy to Gauss
-TAIL_COST = 10.0  # over the degrees of freedom: what heavier tails must gain in deviance
+TAIL_COST = 10.0  # power, over the degrees of freedom: what heavier tails must gain in deviance
 # Level: daily returns have about 4 degrees of freedom. A long memory is a power at the lowest
 # frequency of so many times that at the highest; AR(1) has it from 0.8.
 FEWEST_FREEDOM, ROWS_A_FREEDOM, LONG_MEMORY = 4.0, 2000, 100.0
 SLACK = 1.5  # power: in Gaussian noise the robust ratio falls about this far short by chance
-LONG_RUN = 30  # rows
+LONG_RUN = 30  # level: a segment of fewer rows may be one burst of a flag
 NEIGHBOURS = 16  # on either side, that give a row its local scale
 
 

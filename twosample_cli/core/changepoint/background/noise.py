@@ -24,6 +24,7 @@ MEMORY_COST, SWING_COST, WANDER_COST, CURVE_COST = 2.0, 4.0, 6.0, 9.0
 USUAL_SWING, SLOWEST_COST = 4.0, 6.0
 CORNER_RATIO = 4.0  # speed: between neighbouring values of a, b and c
 WIDEST = 4  # speed: steps of that ratio between a and b
+# Values of rho. None is negative: an oscillation that cancels in the mean is not to be relied on.
 MEMORIES = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87
 SHORT_MEMORIES = 0.3, 0.55, 0.8
 

@@ -11,7 +11,7 @@ from twosample_cli.core.changepoint.background.wild import running_median
 from twosample_cli.core.changepoint.calibration import surprise
 from twosample_cli.core.changepoint.search.signals import Break, Demand
 
-SIDES = 5, 8, 12, 18, 27, 40, 60  # blocks in a window
+SIDES = 5, 8, 12, 18, 27, 40, 60  # blocks in a window; these and TRIES were checked on HASC
 # Level: a column switches if its loud spells are this many times its quiet ones, and its spread
 # steps this often with this surprise. None of 1,000 generated wandering variances did both.
 LOUDER, FEWEST_SWITCHES, PLAIN = 4.0, 3, 22.0
