@@ -7,7 +7,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.noise import innovations
-from twosample_cli.core.changepoint.calibration import prices
+from twosample_cli.core.changepoint.calibration import LONG_MEMORY, prices
 from twosample_cli.core.changepoint.regression import Fit, Term
 
 # Speed: a fit costs the cube of its terms, so beyond many they must gain twice as much.
@@ -15,6 +15,7 @@ MANY_TERMS, MOST_TERMS = 12, 40
 # Speed: adding stops when the terms since the best fit have gained this much less than a usual
 # gain each. The highest score in 500 rows of noise is about that gain.
 USUAL_GAIN, PATIENCE = 9.0, 12.0
+SHOCK = 6.0  # beyond the usual gain: about the largest shock in 500 rows of a walk
 BEND_BONUS = 3.0  # a bend has fewer places to be lucky in than a step
 OUTAGES = np.array([3, 4, 6, 8, 12, 16, 24, 32])  # lengths whose two ends are tried together
 MOST_MOVES = 3  # speed: after each term is added or taken away
@@ -29,8 +30,7 @@ def search(empty: Fit, bends: bool) -> Fit:
         usual = USUAL_GAIN if len(fit.terms) < MANY_TERMS else 2 * USUAL_GAIN
         surplus = fit.deviance - larger.deviance - usual * added
         credit = min(credit + surplus, 0)
-        # Under white noise nothing is hidden, so there is nothing to be patient for.
-        if not added or credit < -PATIENCE or (surplus < 0 and fit.background[0] == 0):
+        if not added or credit < -PATIENCE or _hides_nothing(fit, surplus):
             fit = fit if fit.terms else larger
             break
         fit = settled(larger, bends)
@@ -39,6 +39,13 @@ def search(empty: Fit, bends: bool) -> Fit:
         fit = fit.minus(weakest(fit))
         path.append(fit := settled(fit, bends) if len(fit.terms) < MANY_TERMS else fit)
     return settled(min(path, key=cost), bends) if len(path) > 1 else fit
+
+
+def _hides_nothing(fit: Fit, surplus: float) -> bool:
+    """In white noise, and in a walk with no noise on top, each change would show by itself."""
+    noise = fit.background[0]
+    bare = not fit.noises.swings[noise] and not fit.noises.curved[noise]
+    return surplus < 0 if noise == 0 else bare and fit.persistence > LONG_MEMORY and surplus < SHOCK
 
 
 def cost(fit: Fit) -> float:
