@@ -138,7 +138,7 @@ def tuning_table(arguments):
 
 
 def rbeast_table(arguments):
-    _backgrounds(arguments, rbeast, logged.BACKGROUNDS, arguments.trials // 20)
+    _backgrounds(arguments, rbeast, logged.BACKGROUNDS, arguments.trials // 30)
 
 
 def faint_found(rows, step, factor, seed):
