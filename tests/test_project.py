@@ -1,12 +1,13 @@
 """The manual, the completions and the package, as a user meets them."""
 
+import json
 import re
 import shutil
 import zipfile
 from dataclasses import fields
 
 import pytest
-from conftest import ROOT, SAMPLES, shell
+from conftest import ROOT, SAMPLES, checked, shell
 
 from twosample_cli.api import option_groups
 from twosample_cli.cli.outputs import output_group
@@ -58,6 +59,13 @@ def test_every_command_and_option_is_in_the_manual(name):
     groups = *option_groups(method), output_group(method.name)
     names = [f"`{method.name}`", *(flag(entry.name) for group in groups for entry in fields(group))]
     assert [name for name in names if name not in manual] == []
+
+
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "tests" / "released").glob("*.json")), ids=lambda path: path.name
+)
+def test_a_stored_result_passes_the_schema(path):
+    assert checked(json.loads(path.read_text()))["schema_version"] == 1
 
 
 def test_links_in_the_manual_lead_somewhere():

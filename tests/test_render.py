@@ -82,3 +82,9 @@ def test_nothing_to_test_is_still_drawn(twosample, save, tmp_path, command):
 def test_the_floor_is_shown_as_such(twosample):
     outcome = twosample("mmd", SAMPLES / "before.csv", SAMPLES / "after.csv", "--permutations", 99)
     assert "0.01 (the floor for 99 permutations)" in outcome.out
+
+
+def test_a_series_name_is_no_formula_in_the_scores(twosample, save, tmp_path, rng):
+    path = save("a.csv", {"host": ["=1+1", "-2"] * 30, "v": rng.normal(size=60)})
+    twosample("changepoint", path, "--by", "host", "--scores", tmp_path / "s.csv")
+    assert set(pd.read_csv(tmp_path / "s.csv")["series"]) == {"'=1+1", "-2"}

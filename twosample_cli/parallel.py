@@ -47,7 +47,7 @@ class _SharedLimit:
                 self._limit.restore_original_limits()
 
 
-_ONE_BLAS_THREAD = _SharedLimit()
+ONE_BLAS_THREAD = _SharedLimit()
 
 
 def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
@@ -57,7 +57,7 @@ def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterato
         yield from map(work, items)
         return
     pending: deque[Future[Value]] = deque()
-    with _ONE_BLAS_THREAD, ThreadPoolExecutor(workers) as pool:
+    with ONE_BLAS_THREAD, ThreadPoolExecutor(workers) as pool:
         for item in items:
             pending.append(pool.submit(work, item))
             if len(pending) > workers:

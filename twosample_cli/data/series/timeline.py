@@ -1,6 +1,5 @@
 """The time of each row of a series, from the column that was named or plainly is the time."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,7 @@ from numpy.typing import NDArray
 from twosample_cli.data.batch import number_label
 from twosample_cli.data.cells.moments import DateStyle, read_moments
 from twosample_cli.data.columns.identifiers import COUNTER
-from twosample_cli.data.columns.names import is_time_name
+from twosample_cli.data.columns.names import OTHER_DATES, is_time_name
 from twosample_cli.data.columns.roles import Judged
 from twosample_cli.data.columns.stamps import TIMESTAMP, time_shares
 from twosample_cli.data.columns.values import Values
@@ -19,7 +18,6 @@ from twosample_cli.data.phrases import listing
 from twosample_cli.errors import InputError
 
 TITLES = ("date", "time", "datetime", "timestamp", "day", "index")
-OTHER_DATES = re.compile(r"(?i)birth|born|dob|expir|due|until|deadline")
 
 
 @dataclass(frozen=True, eq=False)

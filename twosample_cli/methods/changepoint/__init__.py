@@ -16,7 +16,7 @@ from twosample_cli.methods.base import Finding, Method
 from twosample_cli.methods.changepoint.paper import THRESHOLD_NOTE, paper_window, slide_ranks
 from twosample_cli.methods.changepoint.part import Outcome, Part, highest_when_shuffled
 from twosample_cli.methods.changepoint.settings import SeriesSettings
-from twosample_cli.parallel import _ONE_BLAS_THREAD
+from twosample_cli.parallel import ONE_BLAS_THREAD
 from twosample_cli.progress import track
 from twosample_cli.result import Note
 from twosample_cli.result.series import Background, ChangePoint
@@ -32,7 +32,7 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
     demand = Demand(-2 * math.log(settings.alpha), settings.window or FEWEST_ROWS, settings.recent)
     demand = demand.among(len(spans))
     scanned = (Part.scanned(series, *span, settings.period_lengths, demand) for span in spans)
-    with _ONE_BLAS_THREAD:  # the products are small, and threads only wait for one another
+    with ONE_BLAS_THREAD:  # the products are small, and threads only wait for one another
         parts = list(track(scanned, "Scanning", len(spans)) if len(spans) > 1 else scanned)
     parts = [replace(part, moves=crowded(part.moves, demand.suspects)) for part in parts]
     null = None
