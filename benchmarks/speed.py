@@ -13,7 +13,7 @@ import numpy as np
 
 import twosample_cli
 from benchmarks import timing
-from benchmarks.timing import TWOSAMPLE, call, gaussian_pair, process, save, save_pair, script
+from benchmarks.timing import TWOSAMPLE, call, gaussian_pair, process, save_pair, script
 from benchmarks.trials import heading, parser_for, row, wanted
 from twosample_cli.core.transport.reference import reference_points
 
@@ -129,18 +129,41 @@ def series_table(_, data):
     row("ruptures KernelCPD, uncalibrated", script(KERNEL_CPD, path))
 
 
+def design_table(folder, data):
+    import pandas as pd
+
+    flights = pd.read_parquet(data / "tables/flights.parquet")
+    heading("Seconds on flights", "split", "command", "default", "--independent", "ratio")
+    splits = {"by row": flights.index % 2 == 0, "by day": flights.date.dt.day_of_year % 2 == 0}
+    for name, first in splits.items():
+        for step, size in (34, "5,000"), (1, "168,000"):
+            files = folder / "a.csv", folder / "b.csv"
+            for path, own in zip(files, (flights[first], flights[~first]), strict=True):
+                own[::step].to_csv(path, index=False)
+            for test in "l1-me", "compare":
+                ours, plain = (
+                    process(TWOSAMPLE, test, *files, *o) for o in ([], ["--independent"])
+                )
+                row(
+                    f"{name}, {size}",
+                    test,
+                    ours.seconds,
+                    plain.seconds,
+                    ours.seconds / plain.seconds,
+                )
+
+
 def shapes_table(folder, _):
     title = "Seconds for the command on CSV / the function on arrays; peers are whole scripts"
-    heading(title, "rows and columns", "floor", "KS", "hyppo", *TESTS, "changepoint")
+    heading(title, "rows and columns", "floor", "KS", "hyppo", *TESTS)
     for n, m, width in SHAPES:
         x, y = gaussian_pair(n, m, width, 0.2)
         files = save_pair(folder, x, y)
         peers = [script(code, *files).seconds for code in (timing.FLOOR, timing.KS)]
         peers.append(script(timing.HYPPO, *files).seconds if n + m <= 5000 else "")
-        jobs = [*((test, files, (x, y)) for test in TESTS), ("changepoint", files[1:], (y,))]
         cells = (
-            f"{process(TWOSAMPLE, test, *paths).seconds:.2f} / {call(function(test), *arrays):.2f}"
-            for test, paths, arrays in jobs
+            f"{process(TWOSAMPLE, test, *files).seconds:.2f} / {call(function(test), x, y):.2f}"
+            for test in TESTS
         )
         row(f"{n:,} + {m:,} x {width:,}", *peers, *cells)
 
@@ -162,12 +185,7 @@ def large_table(folder, _):
         files = save_pair(folder, x, y, ".parquet")
         for test in TESTS:
             found.setdefault(test, []).append(process(TWOSAMPLE, test, *files, "--json"))
-        x[rows // 3 :, 0] += 0.2
-        series = save(folder / "series.parquet", x[:, :3])
-        found.setdefault("changepoint", []).append(
-            process(TWOSAMPLE, "changepoint", series, "--json")
-        )
-    title = "Parquet, 10 columns of which one moves by 0.02 sd (changepoint: 3 columns, 0.2 sd)"
+    title = "Parquet, 10 columns of which one moves by 0.02 sd"
     heading(title, "command", *(f"{rows:,} rows" for rows in sizes), "p at a million")
     for test, runs in found.items():
         row(test, *runs, f"{json.loads(runs[-1].output)['p_value']:.2g}")
@@ -183,10 +201,11 @@ def large_table(folder, _):
 
 def main():
     arguments = parser_for(__doc__, 1).parse_args()
-    tables = peers_table, transport_table, series_table, shapes_table, variants_table, large_table
+    tables = [peers_table, transport_table, shapes_table, variants_table, large_table]
+    tables += [series_table, design_table] if arguments.data else []
     with tempfile.TemporaryDirectory() as folder:
         for table in tables:
-            if wanted(arguments, table.__name__) and (arguments.data or table is not series_table):
+            if wanted(arguments, table.__name__):
                 table(Path(folder), arguments.data)
 
 
