@@ -141,9 +141,10 @@ def design_table(folder, data):
             for path, own in zip(files, (flights[first], flights[~first]), strict=True):
                 own[::step].to_csv(path, index=False)
             for test in "l1-me", "compare":
-                ours, plain = (
-                    process(TWOSAMPLE, test, *files, *o) for o in ([], ["--independent"])
-                )
+                # In turns, so that a slow spell of the machine falls on both.
+                options = [[], ["--independent"]] * 2
+                runs = [process(TWOSAMPLE, test, *files, *own) for own in options]
+                ours, plain = min(runs[::2]), min(runs[1::2])
                 row(
                     f"{name}, {size}",
                     test,

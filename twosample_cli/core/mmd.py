@@ -91,9 +91,8 @@ def linear_kernel_test(
     decision = test(sums, budget)
     if design.units is None:
         return decision
-    # Similarities have no rare values, and rescaling each apart would not survive the basis.
     plain = test(
-        replace(sums, variance=None).as_independent(pooled, design, features, budget.rng),
+        sums.as_independent(pooled, design, features, budget.rng),
         budget.brief,
     )
     return replace(decision, independent_p=plain.p_value)

@@ -16,7 +16,7 @@ from twosample_cli.progress import track
 BLOCK_ROWS = 512  # speed: their features stay in cache
 STAND_IN_ROWS = 500  # speed: of each sample, for the null that independent rows would have
 
-Features = Callable[[Array], Array]  # a new array for a block of rows; blind to the labels
+Features = Callable[[Array], Array]  # of a block of rows; blind to the labels
 
 
 @dataclass(frozen=True)
@@ -28,18 +28,19 @@ class GroupSums:
     observed: Array | None = None  # differences that stand in for these groups' own
 
     @classmethod
-    def of(cls, rows: Array, groups: Groups, features: Features) -> "GroupSums":
+    def of(
+        cls, rows: Array, groups: Groups, features: Features, with_variance: bool = False
+    ) -> "GroupSums":
         order = np.argsort(groups.of_row, kind="stable")
         typical = features(rows[:: len(rows) // 16 + 1]).mean(axis=0)
 
         def summed(part: slice) -> tuple[Array, Array, Array]:
             values = features(rows[order[part]])
-            values -= typical
-            own, index = np.unique(groups.of_row[order[part]], return_inverse=True)
-            squares = np.einsum("ij,ij->j", values, values)
+            own, index, counts = np.unique(groups.of_row[order[part]], False, True, True)
+            squares = np.square(values - typical).sum(axis=0) if with_variance else 0 * typical
             if len(own) < len(values):
                 values = (index == np.arange(len(own))[:, None]).astype(values.dtype) @ values
-            return own, values, squares
+            return own, values - counts.astype(values.dtype)[:, None] * typical, squares
 
         parts = blocks(len(rows), 1, BLOCK_ROWS)
         sums, squares = np.zeros((len(groups.sizes), len(typical)), typical.dtype), 0.0 * typical
@@ -49,7 +50,7 @@ class GroupSums:
             squares += squared
         centred = cls.centred(groups, sums, typical)
         variance = np.maximum(squares / len(rows) - np.square(centred.mean - typical), 0)
-        return replace(centred, variance=variance)
+        return replace(centred, variance=variance if with_variance else None)
 
     @classmethod
     def centred(cls, groups: Groups, sums: Array, origin: Array) -> "GroupSums":
@@ -88,7 +89,7 @@ class GroupSums:
         """The same differences, beside the labellings of some rows taken one by one."""
         independent = Design(design.labels)
         some = independent.split(1, STAND_IN_ROWS, rng)[0]
-        sums = GroupSums.of(rows[some], Groups.of(independent.take(some)), features)
+        sums = GroupSums.of(rows[some], Groups.of(independent.take(some)), features, True)
         if len(some) == len(rows):
             return sums
         observed = self.groups.weights(self.groups.first) @ self.sums

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data import notes
-from twosample_cli.data.batch import Batch, join
+from twosample_cli.data.batch import join
 from twosample_cli.data.cells.numerals import numerals_of
 from twosample_cli.data.columns.breakages import value_breakages
 from twosample_cli.data.columns.roles import judge_columns
@@ -65,8 +65,8 @@ def load_samples(
     search = Search(held, columns, index, share, head, reading.day_first)
     found = search.find(dependence, copies)
     units, thinned = found.units, []
-    if found.keyer and not whole:
-        units = _keyed(found.keyer, pool.batch.take(index), held)
+    if found.keyer and not (whole or found.keyer.blocks):
+        units = _keyed(found.keyer, pool, index, held)
     elif found.is_copies and units is not None and copied_unevenly(units, held.spans):
         held = _with_copies(held, units, selection.scale)
     if units is not None and len(kept := balanced(held, units)) < len(held):
@@ -130,9 +130,9 @@ def _head(pool: Pool, tested: Tested, held: Held) -> Held:
     return replace(held, labels=labels, rows=batch.rows, raw=raw)
 
 
-def _keyed(keyer: Keyer, batch: Batch, held: Held) -> NDArray[Any]:
+def _keyed(keyer: Keyer, pool: Pool, index: NDArray[Any], held: Held) -> NDArray[Any]:
     """The held rows' units, as a later pass will find those of the others."""
-    parts = (batch.take(np.arange(span.start, span.stop)) for span in held.spans)
+    parts = (pool.batch.take(index[span]) for span in held.spans)
     return np.concatenate([keyer(i, own, held.raw[held.spans[i]]) for i, own in enumerate(parts)])
 
 

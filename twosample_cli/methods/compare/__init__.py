@@ -86,7 +86,7 @@ def _compare(
         return joint_test(Views.fit(features, sums, column_starts(samples)), budget)
 
     groups = Groups.of(design, None if exact else rng)
-    sums = GroupSums.of(rows, groups, features)
+    sums = GroupSums.of(rows, groups, features, with_variance=design.units is not None)
     test, plain = tested(sums.settled(), budget), None
     if design.units is not None:
         plain = tested(sums.as_independent(rows, design, features, rng), budget.brief)

@@ -25,11 +25,12 @@ MapParts = Callable[[Callable[[Part], Any], Sequence[Part]], Iterable[Any]]
 def part_totals(features: FeatureMap, learned_on: Array | None, part: Part) -> Totals:
     totals = Totals({})
     for sample, rows, units in part():
+        values = features(rows)
         if units is not None and learned_on is not None:
             tested = ~np.isin(units, learned_on)
-            rows, units = rows[tested], units[tested]
-        if len(rows):
-            totals += Totals.of(features(rows), Design(np.full(len(rows), sample), units))
+            values, units = values[:, tested], units[tested]
+        if values.size:
+            totals += Totals.of(values, Design(np.full(values.shape[1], sample), units))
     return totals
 
 
