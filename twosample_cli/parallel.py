@@ -53,8 +53,12 @@ ONE_BLAS_THREAD = _SharedLimit()
 def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
     """`map` on every core. Few items are in flight, so memory is bounded and Ctrl-C is prompt."""
     workers = worker_count()
-    if workers == 1 or (isinstance(items, Sized) and len(items) <= 1):
+    if isinstance(items, Sized) and len(items) <= 1:
         yield from map(work, items)
+        return
+    if workers == 1:
+        with ONE_BLAS_THREAD:  # so that sums are taken in the same order as with several
+            yield from map(work, items)
         return
     pending: deque[Future[Value]] = deque()
     with ONE_BLAS_THREAD, ThreadPoolExecutor(workers) as pool:
