@@ -46,7 +46,7 @@ FORMS = {
     "no final newline": CLEAN.strip(),
     "money": CLEAN.replace("1200", "$1200").replace("-2.25", "(2.25)"),
     "minus sign": CLEAN.replace("-", "\u2212"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
 
 
@@ -104,7 +104,7 @@ def test_headers_and_cells(tmp_path, text, names, expected):
         ("a,b\n1,é\n".encode("cp1252"), "--encoding"),
         (CLEAN.encode("utf-16"), "--encoding"),
         (("a,b\n" + "1,x\n" * 9000 + "1,é\n").encode("cp1252"), "--encoding"),
-        (gzip.compress(CLEAN.encode())[:30], "cut off"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:30], "cut off"),
         (b"PK\x03\x04", "Excel"),
         ("x" * (2 << 20), "limit"),
         ("1," * 30_000, "limit"),
