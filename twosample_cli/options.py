@@ -10,6 +10,10 @@ from typing import Any, Literal, get_args, get_origin
 
 from twosample_cli.errors import InputError
 
+# Level: labels swap within units once more than this share of a sample's rows is in units that span
+# samples. It is here because the loader and the core must agree on it.
+FEW_SHARED = 0.05
+
 MAX_PERMUTATIONS = 1_000_000
 FARTHEST = 1e15  # of a width or a smoothing from 1: its square must fit single precision
 

@@ -7,9 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from twosample_cli.core.arrays import Array
+from twosample_cli.options import FEW_SHARED
 
-# Level: with fewer rows than this in units that span samples, their parts may count as units.
-FEW_SHARED = 0.05
 # Power: a split leaves this many units to test, if it can. Four and four give p = 2/70, and six
 # pairs give 2/64.
 TESTED_UNITS, TESTED_PAIRS = 4, 6

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.design.held import FEW_SHARED, Held
+from twosample_cli.data.design.held import Held
 from twosample_cli.data.sample.reservoir import row_keys
+from twosample_cli.options import FEW_SHARED
 from twosample_cli.result import Note
 
 MOST_LOPSIDED = 1.5  # level against power; measured on skewed columns and rare flags

@@ -15,13 +15,13 @@ from twosample_cli.data.columns.stamps import Times, read_column_times, time_sha
 from twosample_cli.data.design.blocks import find_blocks
 from twosample_cli.data.design.copies import Copies
 from twosample_cli.data.design.course import is_monotone
-from twosample_cli.data.design.held import FEW_SHARED, Held
+from twosample_cli.data.design.held import Held
 from twosample_cli.data.design.keyers import Keyer
 from twosample_cli.data.design.memory import measure
 from twosample_cli.data.phrases import counted, quote
 from twosample_cli.data.sample.gathering import PAIR, SPLITS, TIME, UNIT
 from twosample_cli.errors import InputError
-from twosample_cli.options import Dependence
+from twosample_cli.options import FEW_SHARED, Dependence
 from twosample_cli.result import Design
 
 # Power: this many units in each sample cost a test little, so they need no proof that they matter.

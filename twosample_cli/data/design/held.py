@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data.encode.encoding import Encoding
+from twosample_cli.data.sample.reservoir import spans_of
 
 # Speed: evenly spaced columns stand for a wide table, as many as make this many cells.
 SCORED_CELLS, SCORED_COLUMNS = 1_000_000, (12, 64)
 # Power: the chance that independent rows pass for dependent ones, by one rule.
 FALSE_FINDS = 0.005
-FEW_SHARED = 0.05  # of a sample's rows; with no more in units that span samples, no labels swap
 
 
 class Inflation(NamedTuple):
@@ -44,8 +44,7 @@ class Held:
 
     @cached_property
     def spans(self) -> list[slice]:
-        ends = np.cumsum(self.sizes).tolist()
-        return [slice(*span) for span in zip([0, *ends], ends, strict=False)]
+        return spans_of(self.sizes.tolist())
 
     @cached_property
     @np.errstate(all="ignore")

@@ -27,17 +27,15 @@ def only_looks_dependent(held: Held, course: Course, times: Times | None) -> boo
 
 def _merely_sorted(held: Held) -> bool:
     """Whether tested columns order the file, and explain all that neighbours have in common."""
-    starts = np.diff(held.labels, prepend=-1) != 0
-    sorted_by = 0
+    first_rows = np.diff(held.labels, prepend=-1) != 0
+    starts, sorted_by = first_rows, 0
     for _ in range(3):
         key = next((own for own in held.raw.T if _orders(own, starts)), None)
         if key is None:
             break
         starts, sorted_by = starts | (np.diff(key, prepend=0) != 0), sorted_by + 1
         if starts.mean() > 2 / SMOOTHED_ROWS:
-            starts = (np.diff(held.labels, prepend=-1) != 0) | (
-                np.arange(len(held)) % SMOOTHED_ROWS == 0
-            )
+            starts = first_rows | (np.arange(len(held)) % SMOOTHED_ROWS == 0)
             break
     if not sorted_by:
         return False

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -88,6 +89,11 @@ class Scan:
             raise InputError(f"{table.name} has no rows of data{header}.")
 
 
+def spans_of(sizes: Sequence[int]) -> list[slice]:
+    """Where each sample lies, when they follow one another."""
+    return [slice(*span) for span in pairwise(accumulate(sizes, initial=0))]
+
+
 class Pool:
     """The held rows of all samples, one sample after the other."""
 
@@ -95,8 +101,7 @@ class Pool:
         self.samples = samples
         for sample in samples:
             sample.trim(sample.capacity)
-        ends = np.cumsum([sum(map(len, sample.batches)) for sample in samples]).tolist()
-        self.spans = [slice(*span) for span in zip([0, *ends], ends, strict=False)]
+        self.spans = spans_of([sum(map(len, sample.batches)) for sample in samples])
         self.batch = join([batch for sample in samples for batch in sample.batches])
         for sample in samples:
             sample.batches.clear()
