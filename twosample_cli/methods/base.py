@@ -16,9 +16,7 @@ from twosample_cli.data.samples import Dataset, Holding, Samples
 from twosample_cli.errors import InputError
 from twosample_cli.options import Settings
 from twosample_cli.result import Calibration, Note, Result, SampleSize
-from twosample_cli.result.pictures import Scatter
 
-PICTURE_ROWS = 1500
 EXACT_BYTES = 4e9
 MOST_PAIRED_ROWS = 100_000
 
@@ -163,29 +161,3 @@ def column_starts(samples: Dataset) -> Array:
 def column_owners(samples: Dataset) -> Array:
     """The file's column behind each place of an encoded row."""
     return np.searchsorted(column_starts(samples), np.arange(samples.encoding.width), "right") - 1
-
-
-def moment_gaps(x: Array, y: Array) -> Array:
-    """How far each column's mean and spread differ: enough to choose what a picture shows."""
-    return np.abs(x.mean(axis=0) - y.mean(axis=0)) + np.abs(x.std(axis=0) - y.std(axis=0))
-
-
-def scatter(title: str, axes: tuple[str, ...], x: Array, y: Array, **extras: Any) -> Scatter:
-    """A picture of evenly spaced rows of each sample."""
-    first, second = (rows[:: -(-len(rows) // PICTURE_ROWS)].copy() for rows in (x, y))
-    return Scatter(title, axes, (first, second), **extras)
-
-
-def column_scatter(
-    title: str, samples: Samples, shown: Array, marks: Array | None = None
-) -> Scatter:
-    """A picture of one or two of the file's columns, in its units. `marks` are raw rows."""
-    shown = np.sort(shown)
-    columns = [samples.encoding.columns[i] for i in shown]
-    return scatter(
-        title,
-        tuple(column.name for column in columns),
-        *(raw[:, shown] for raw in samples.raw),
-        marks=None if marks is None else marks[:, shown],
-        levels=tuple(column.levels for column in columns),
-    )

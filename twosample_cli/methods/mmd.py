@@ -19,16 +19,15 @@ from twosample_cli.methods.base import (
     Method,
     Rows,
     budget_of,
-    column_scatter,
     column_starts,
     design_of,
-    moment_gaps,
     require_exact_fits,
     require_rows,
     split,
 )
+from twosample_cli.methods.pictures import column_scatter, moment_gaps
 from twosample_cli.options import SizedSettings, option
-from twosample_cli.result.pictures import Scatter
+from twosample_cli.result.locations import Scatter
 
 EXACT_ROWS = 6000  # tested rows of both samples together
 TRAINING_ROWS = {"quadratic": 750, "linear": 20_000}

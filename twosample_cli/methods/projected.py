@@ -15,15 +15,8 @@ from twosample_cli.core.resampling.groups import Budget, Groups
 from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.data.samples import Samples
 from twosample_cli.errors import InputError
-from twosample_cli.methods.base import (
-    Finding,
-    Method,
-    TooFewUnits,
-    budget_of,
-    design_of,
-    scatter,
-    split,
-)
+from twosample_cli.methods.base import Finding, Method, TooFewUnits, budget_of, design_of, split
+from twosample_cli.methods.pictures import scatter
 from twosample_cli.methods.ranking import SoftSettings, rank_test, refuse_oversized
 from twosample_cli.options import option
 from twosample_cli.parallel import ordered_map

@@ -14,15 +14,8 @@ from twosample_cli.core.transport.ranks import hard_ranks, soft_ranks
 from twosample_cli.core.transport.reference import reference_points
 from twosample_cli.core.transport.rows import typical_radius
 from twosample_cli.data.samples import Samples
-from twosample_cli.methods.base import (
-    PICTURE_ROWS,
-    Finding,
-    budget_of,
-    design_of,
-    moment_gaps,
-    require_exact_fits,
-    scatter,
-)
+from twosample_cli.methods.base import Finding, budget_of, design_of, require_exact_fits
+from twosample_cli.methods.pictures import PICTURE_ROWS, moment_gaps, scatter
 from twosample_cli.options import SizedSettings, option
 
 EXACT_ROWS = 5_000  # in both samples together; above it the linear form runs

@@ -7,17 +7,13 @@ from typing import Any
 import matplotlib
 from matplotlib.figure import Figure
 
-from twosample_cli.render.panels import (
-    COLOURS,
-    draw_histogram,
-    draw_null,
-    draw_scatter,
-    label,
-)
+from twosample_cli.render.panels import COLOURS, draw_histogram, draw_null, label
+from twosample_cli.render.scatter import draw_scatter
 from twosample_cli.render.series_plot import series_figure
 from twosample_cli.render.summary import breakage_lines, verdict
 from twosample_cli.result import Result
-from twosample_cli.result.pictures import Histogram, Scatter
+from twosample_cli.result.locations import Scatter
+from twosample_cli.result.pictures import Histogram
 from twosample_cli.result.series import Scan
 
 STYLE: Any = {

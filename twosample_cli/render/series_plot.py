@@ -10,7 +10,8 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from twosample_cli.render.panels import ALERT, COLOURS, bulk, draw_null, label
+from twosample_cli.render.panels import ALERT, COLOURS, draw_null, label
+from twosample_cli.render.scatter import bulk
 from twosample_cli.result import Result
 from twosample_cli.result.series import ChangePoint, Scan
 

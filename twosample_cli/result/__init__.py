@@ -1,15 +1,14 @@
 """What a test returns: frozen records, their JSON form, and the data behind the pictures."""
 
+from twosample_cli.result.locations import Direction, Location
 from twosample_cli.result.records import (
     Breakage,
     Calibration,
     ColumnChange,
     Contrast,
     Design,
-    Direction,
     Effect,
     IgnoredColumn,
-    Location,
     Note,
     Result,
     SampleSize,

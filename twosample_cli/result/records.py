@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.result.locations import Direction, Location
 from twosample_cli.result.pictures import Picture
 from twosample_cli.result.series import Background, ChangePoint
 
@@ -77,21 +78,6 @@ class Contrast:
 class Note:
     code: str
     message: str
-
-
-@dataclass(frozen=True)
-class Location:
-    """A point in the file's units (None is a missing cell), or a frequency per unit."""
-
-    values: Mapping[str, float | str | None]
-    denser_in: str
-    score: float
-    key_columns: tuple[str, ...] = ()  # the columns that matter most here, first to last
-
-
-@dataclass(frozen=True)
-class Direction:
-    loadings: Mapping[str, float]
 
 
 @dataclass(frozen=True)

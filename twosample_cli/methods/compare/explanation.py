@@ -9,9 +9,9 @@ from twosample_cli.core.compare.features import Features
 from twosample_cli.core.compare.joint import JointTest, pair_evidence
 from twosample_cli.core.kernels import gaussian, squared_distances
 from twosample_cli.data.samples import Samples
-from twosample_cli.methods.base import column_scatter
+from twosample_cli.methods.pictures import column_scatter
 from twosample_cli.result import Location, Note
-from twosample_cli.result.pictures import Scatter
+from twosample_cli.result.locations import Scatter
 
 NAMED_PAIRS = 3
 LOCATIONS = 3

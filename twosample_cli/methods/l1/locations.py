@@ -9,7 +9,8 @@ from twosample_cli.core.l1.features import FeatureMap, Fourier
 from twosample_cli.core.l1.moments import Moments
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.samples import Samples
-from twosample_cli.methods.base import column_scatter, column_starts
+from twosample_cli.methods.base import column_starts
+from twosample_cli.methods.pictures import column_scatter
 from twosample_cli.result import Location
 
 KEY_COLUMNS = 4
