@@ -41,8 +41,9 @@ def as_command(method: Method) -> Callable[..., int]:
 
     inputs = Annotated[str, ONE_FILE] if method.takes_series else Annotated[list[str], TWO_FILES]
     parameters = [inspect.Parameter("files", inspect.Parameter.KEYWORD_ONLY, annotation=inputs)]
-    for group in (*api.option_groups(method)[:-1], outputs_group, api.option_groups(method)[-1]):
-        parameters += map(_parameter, fields(group))
+    groups = *api.option_groups(method)[:-1], outputs_group, api.option_groups(method)[-1]
+    # An output takes the place of the keyword that asks for its content, as --scores does.
+    parameters += {own.name: _parameter(own) for group in groups for own in fields(group)}.values()
     command.__dict__["__signature__"] = inspect.Signature(parameters)
     command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command.__doc__ = method.run.__doc__

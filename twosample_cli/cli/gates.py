@@ -33,6 +33,9 @@ def judge(result: Result, checks: Sequence[Check]) -> Check:
     broken = list(dict.fromkeys(breakage.column for breakage in result.breakages))
     reasons = [f"{listed(broken, 5)} broke (--exclude accepts a column)"] if broken else []
     reasons += [check.why for check in checks if check.failed]
+    changed = [own.name for own in result.by_column or () if own.kind != "none"]
+    if changed and any(check.failed for check in checks):
+        reasons.append(f"{listed(changed, 5)} changed")
     if reasons:
         return Check(True, f"Gate failed: {'; '.join(reasons)}.")
-    return Check(False, f"Gate passed: {'; '.join(check.why for check in checks)}.")
+    return Check(False, f"Gate passed: {'; '.join(check.why for check in checks)}; nothing broke.")

@@ -86,23 +86,7 @@ class ReportOutputs(Outputs):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareOutputs(ReportOutputs):
-    fail_above: float | None = option(
-        None, "Exit with status 3 when the whole AUC interval lies above this.", metavar="AUC"
-    )
-
-    def __post_init__(self) -> None:
-        holds = self.fail_above is None or 0.5 <= self.fail_above <= 1
-        self.require("fail_above", holds, "from 0.5 to 1")
-
-    def checks(self, result: Result) -> list[Check]:
-        return super().checks(result) + (
-            [size_check(result, self.fail_above)] if self.fail_above else []
-        )
-
-
-@dataclass(frozen=True, kw_only=True)
-class SeriesOutputs(ReportOutputs):
+class ScoreOutputs(ReportOutputs):
     scores: Path | None = option(
         None, "Write the score curves, as .csv or .parquet.", metavar="FILE"
     )
@@ -118,8 +102,27 @@ class SeriesOutputs(ReportOutputs):
             )
 
 
+@dataclass(frozen=True, kw_only=True)
+class CompareOutputs(ScoreOutputs):
+    scores: Path | None = option(
+        None, "Write each row's held-out score, as .csv or .parquet.", metavar="FILE"
+    )
+    fail_above: float | None = option(
+        None, "Exit with status 3 when the whole AUC interval lies above this.", metavar="AUC"
+    )
+
+    def __post_init__(self) -> None:
+        holds = self.fail_above is None or 0.5 <= self.fail_above <= 1
+        self.require("fail_above", holds, "from 0.5 to 1")
+
+    def checks(self, result: Result) -> list[Check]:
+        return super().checks(result) + (
+            [size_check(result, self.fail_above)] if self.fail_above else []
+        )
+
+
 def output_group(method: str) -> type[Outputs]:
-    return {"compare": CompareOutputs, "changepoint": SeriesOutputs}.get(method, Outputs)
+    return {"compare": CompareOutputs, "changepoint": ScoreOutputs}.get(method, Outputs)
 
 
 def _json(result: Result) -> str:

@@ -52,7 +52,8 @@ def cell_notes(pool: Pool, tested: Tested, encoding: Encoding) -> Iterator[Note]
     ]
     yield from _summary("numbers-in-text", "Numbers were read from the text of", worded)
     pooled = [quote(c.field.name) for c in coded if c.field.levels[-1] == OTHER]
-    lead = f"All but the {MAX_LEVELS - 1} commonest levels count as one, {OTHER}, in"
+    kept = max((len(coder.field.levels) for coder in coded), default=1) - 1
+    lead = f"All but the {kept:,} commonest levels count as one, {OTHER}, in"
     yield from _summary("rare-levels", lead, pooled)
     infinite = [
         f"{sample.tally.infinite[c.place]:,} in {quote(c.field.name)} of {sample.name}, from row "
@@ -96,7 +97,7 @@ def new_levels(
     encoding: Encoding, raw: Sequence[NDArray[Any]], names: Sequence[str]
 ) -> Iterator[Note]:
     for index, column in enumerate(encoding.columns):
-        if not column.levels:
+        if not 0 < len(column.levels) <= MAX_LEVELS:  # among more, some are absent by chance
             continue
         codes = (rows[:, index][~np.isnan(rows[:, index])].astype(int) for rows in raw)
         seen = np.array([np.bincount(own, minlength=len(column.levels)) > 0 for own in codes])

@@ -24,6 +24,7 @@ class Holding:
     rows: int = 2_000_000
     cells: int = 20_000_000
     samples: int = 2  # the most that the test takes
+    encoded: bool = True  # whether it reads `values`, where each level is a feature of its own
 
     def capacity(self, width: int, samples: int = 2) -> int:
         """Each pair of several samples is a test of its own, so they share the rows' budget."""
@@ -50,13 +51,19 @@ class Dataset:
 class Samples(Dataset):
     """Every row in the input's order, or a random subsample when there are many."""
 
-    values: NDArray[Any]  # rows x features, one sample after the other: encoded and finite
     labels: NDArray[Any]  # each row's sample
     units: NDArray[Any] | None  # each row's unit, unless rows are independent
     lingering: float  # the correlation of neighbouring blocks, if they are shorter than the memory
     design: Design
     raw: tuple[NDArray[Any], ...]  # each sample's rows x columns, as `Encoding.encode` takes
     rest: tuple[Part, ...] = ()  # every usable row that is not held
+    file_rows: NDArray[Any]  # the input's 0-based data row of each
+    ids: Callable[[NDArray[Any]], dict[str, NDArray[Any]]]  # of some rows: the text that names them
+
+    @cached_property
+    def values(self) -> NDArray[Any]:
+        """Rows x features, one sample after the other: encoded and finite."""
+        return self.encoding.encode(*self.raw)
 
     @property
     def x(self) -> NDArray[Any]:
@@ -79,7 +86,8 @@ class Samples(Dataset):
             self,
             names=(self.names[first], self.names[second]),
             rows=(self.rows[first], self.rows[second]),
-            values=self.values[chosen],
+            file_rows=self.file_rows[chosen],
+            ids=lambda rows: self.ids(chosen.nonzero()[0][rows]),
             labels=(self.labels[chosen] == second).astype(int),
             units=None if self.units is None else self.units[chosen],
             raw=(self.raw[first], self.raw[second]),

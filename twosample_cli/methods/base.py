@@ -15,7 +15,7 @@ from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.data.samples import Dataset, Holding, Samples
 from twosample_cli.errors import InputError
 from twosample_cli.options import Settings
-from twosample_cli.result import Calibration, Note, Result, SampleSize
+from twosample_cli.result import Breakage, Calibration, Note, Result, SampleSize
 
 EXACT_BYTES = 4e9
 MOST_PAIRED_ROWS = 100_000
@@ -34,6 +34,7 @@ class Finding:
     details: dict[str, Any] = field(default_factory=dict)
     rows_used: tuple[int, ...] | None = None  # when not every held row
     notes: tuple[Note, ...] = ()
+    breakages: tuple[Breakage, ...] = ()
     calibration: str | None = None  # unless told by whether the decision has a permuted null
     reject: bool | None = None  # unless told by the p-value
 
@@ -82,7 +83,7 @@ def assemble(
         samples=tuple(SampleSize(*size) for size in sizes),
         columns=tuple(column.name for column in data.encoding.columns),
         ignored_columns=data.ignored,
-        breakages=data.breakages,
+        breakages=data.breakages + finding.breakages,
         design=design,
         parameters=finding.parameters,
         seed=settings.seed,
@@ -123,7 +124,7 @@ def require_exact_fits(
     elif needed_bytes > EXACT_BYTES:
         cost = f"would need {needed_bytes / 1e9:,.1f} GB; the limit is {EXACT_BYTES / 1e9:g} GB"
     elif samples.rest:
-        cost = f"needs every row in memory, where {len(samples.values):,} fit"
+        cost = f"needs every row in memory, where {len(samples.labels):,} fit"
     else:
         return
     raise InputError(f"--exact on {rows:,.0f} rows {cost}. Leave it out for the linear-time form.")

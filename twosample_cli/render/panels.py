@@ -1,7 +1,11 @@
 """One kind of picture on one set of axes."""
 
+from textwrap import fill
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from twosample_cli.render.text import printable
 from twosample_cli.result import Result
@@ -25,12 +29,41 @@ def draw_histogram(axes: Axes, picture: Histogram) -> None:
             axes.stairs(shares, picture.edges, color=colour, fill=True, alpha=0.3)
             axes.stairs(shares, picture.edges, color=colour, linewidth=1.2)
     if picture.edges is None:
-        axes.set_yticks(places, [label(level, 16) for level in picture.levels])
-        axes.invert_yaxis()
+        axes.set_yticks(places, [fill(label(own, 36), 18) for own in picture.levels])
+        axes.set_ylim(
+            max(len(places), 2) / 2 + len(places) / 2 - 0.5, min(len(places) - 2, 0) / 2 - 0.5
+        )
+        axes.locator_params(axis="x", nbins=4)
+    elif picture.logarithmic:
+        axes.set_xscale("log")
+        decades = np.log10(picture.edges[-1] / picture.edges[0])
+        axes.xaxis.set_major_locator(LogLocator(subs=(1,) if decades > 2 else (1, 3), numticks=5))
+        axes.xaxis.set_major_formatter(lambda value, _: short_number(value))
+        axes.minorticks_off()
+    else:
+        axes.locator_params(axis="x", nbins=4)
+        if picture.dated:
+            unit: Any = "D" if np.ptp(picture.edges) > 4 * 86_400 else "m"
+            axes.locator_params(axis="x", nbins=3)
+            axes.xaxis.set_major_formatter(
+                lambda value, _: str(np.datetime64(int(value), "s").astype(f"M8[{unit}]")).replace(
+                    "T", "\n"
+                )
+            )
+        elif (
+            np.ptp(picture.edges) > 1e4 > np.abs(picture.edges).max() / np.ptp(picture.edges) * 200
+        ):
+            axes.xaxis.set_major_formatter(lambda value, _: short_number(value))
     shares_axis = axes.xaxis if picture.edges is None else axes.yaxis
     shares_axis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
-    axes.locator_params(axis="x", nbins=5)
-    axes.set_title(label(picture.title, 32))
+    axes.set_title(fill(label(picture.title, 64), 32))
+
+
+def short_number(value: float) -> str:
+    for size, suffix in (1e9, "B"), (1e6, "M"), (1e3, "k"):
+        if size <= abs(value) < 1e3 * size:
+            return f"{value / size:.4g}{suffix}"
+    return f"{value:.3g}"
 
 
 def draw_null(axes: Axes, result: Result) -> None:
@@ -40,7 +73,11 @@ def draw_null(axes: Axes, result: Result) -> None:
     axes.axvline(result.statistic, color=ALERT, linewidth=2, label="observed")
     if result.statistic > 20 * result.threshold > 0:
         axes.set_xscale("symlog", linthresh=result.threshold)
-        axes.xaxis.set_major_formatter("{x:g}")
+        axes.set_xticks([result.threshold, result.statistic])
+        axes.xaxis.set_major_formatter("{x:.3g}")
+        axes.minorticks_off()
+    else:
+        axes.locator_params(axis="x", nbins=4)
     axes.set(title="Statistic against its null", yticks=[])
     axes.spines["left"].set_visible(False)
     axes.legend(frameon=True, edgecolor="none", framealpha=0.85)

@@ -2,9 +2,12 @@
 
 import io
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from twosample_cli.render.panels import COLOURS, draw_histogram, draw_null, label
@@ -13,7 +16,7 @@ from twosample_cli.render.series_plot import series_figure
 from twosample_cli.render.summary import breakage_lines, verdict
 from twosample_cli.result import Result
 from twosample_cli.result.locations import Scatter
-from twosample_cli.result.pictures import Histogram
+from twosample_cli.result.pictures import Histogram, Picture
 from twosample_cli.result.series import Scan
 
 STYLE: Any = {
@@ -27,45 +30,76 @@ STYLE: Any = {
     "font.size": 9,
     "legend.frameon": False,
 }
+PANEL = 3.4, 2.8  # inches
 NO_DATE = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
-def plot_file(result: Result, kind: str, titled: bool = True) -> bytes:
-    """`kind` is png, svg or pdf."""
-    sink = io.BytesIO()
+@contextmanager
+def _styled() -> Iterator[None]:
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rcParams.update(STYLE)
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        scans = [picture for picture in result.pictures if isinstance(picture, Scan)]
-        figure = series_figure(result, scans[0]) if scans else _samples_figure(result)
-        if titled:
-            lines = [label(line, 110) for line in breakage_lines(result)[:3]]
-            figure.suptitle(
-                "\n".join([*lines, f"{result.method}: {verdict(result)}"]),
-                x=0.01,
-                ha="left",
-                weight="bold",
-                size=12,
-            )
-        figure.savefig(sink, format=kind, dpi=130, metadata=NO_DATE.get(kind))
+        yield
+
+
+def _saved(figure: Figure, kind: str) -> bytes:
+    sink = io.BytesIO()
+    figure.savefig(sink, format=kind, dpi=130, metadata=NO_DATE.get(kind))
     return sink.getvalue()
+
+
+def plot_file(result: Result, kind: str) -> bytes:
+    """`kind` is png, svg or pdf."""
+    with _styled():
+        figure = _whole_figure(result) or _samples_figure(result)
+        width = int(9.5 * figure.get_figwidth())
+        lines = [label(line, width) for line in breakage_lines(result)[:3]]
+        title = "\n".join([*lines, f"{result.method}: {verdict(result)}"])
+        figure.suptitle(title, x=0.01, ha="left", weight="bold", size=11)
+        return _saved(figure, kind)
+
+
+def page_figures(result: Result) -> list[tuple[str, bytes]]:
+    """Titles and SVG: each panel apart, so that a narrow page can stack them."""
+    with _styled():
+        if figure := _whole_figure(result):
+            return [("The data over time, and its scores", _saved(figure, "svg"))]
+        found = []
+        for picture in (*result.pictures, None):
+            axes = (figure := Figure(PANEL, layout="constrained")).add_subplot()
+            _draw(axes, picture, result)
+            found.append((axes.get_title("left"), _saved(figure, "svg")))
+        return found
+
+
+def pictured_names(result: Result) -> list[str]:
+    return [*(result.pictured or (own.name for own in result.samples))][: len(COLOURS)]
+
+
+def _whole_figure(result: Result) -> Figure | None:
+    scans = [picture for picture in result.pictures if isinstance(picture, Scan)]
+    return series_figure(result, scans[0]) if scans else None
+
+
+def _draw(axes: Axes, picture: Picture | None, result: Result) -> None:
+    if isinstance(picture, Scatter):
+        draw_scatter(axes, picture)
+    elif isinstance(picture, Histogram):
+        draw_histogram(axes, picture)
+    else:
+        draw_null(axes, result)
 
 
 def _samples_figure(result: Result) -> Figure:
     count = len(result.pictures) + 1
     rows = -(-count // 4)
     across = -(-count // rows)
-    width, height = (5.0, 4.4) if count <= 2 else (3.3, 2.8)
+    width, height = (5.0, 4.4) if count <= 2 else PANEL
     figure = Figure((width * across, height * rows + 0.5), layout="constrained")
-    for i, picture in enumerate(result.pictures, 1):
-        axes = figure.add_subplot(rows, across, i)
-        if isinstance(picture, Scatter):
-            draw_scatter(axes, picture)
-        elif isinstance(picture, Histogram):
-            draw_histogram(axes, picture)
-    draw_null(figure.add_subplot(rows, across, count), result)
+    for i, picture in enumerate((*result.pictures, None), 1):
+        _draw(figure.add_subplot(rows, across, i), picture, result)
     keys = [figure.axes[0].plot([], [], "s", color=colour)[0] for colour in COLOURS]
-    names = [label(name, 45) for name in result.pictured or (own.name for own in result.samples)]
+    names = [label(name, 45) for name in pictured_names(result)]
     figure.legend(keys[: len(names)], names, loc="outside lower center", ncols=2)
     return figure

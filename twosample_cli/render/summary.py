@@ -1,14 +1,15 @@
 """A result in words and small tables, for the terminal and the report alike."""
 
-from collections.abc import Iterator
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
 
+from twosample_cli.render.changes import change_sections
 from twosample_cli.render.locations import location_sections
 from twosample_cli.render.series import series_sections, series_verdict
 from twosample_cli.render.text import Section, listed, number, printable
 from twosample_cli.result import Design, IgnoredColumn, Result, TimeRange
-from twosample_cli.result.records import NO_CHANGE
 
-LEAST_COLUMNS_SHOWN = 5
 MOST_BREAKAGES, MOST_RANGES = 10, 2
 FORMS = {
     "linear": "linear-time form",
@@ -31,6 +32,11 @@ def verdict(result: Result) -> str:
     return f"No {'other ' * bool(result.breakages)}difference was found ({p})."
 
 
+def leads_with_findings(result: Result) -> bool:
+    """Otherwise the test's statistics come first, as its users expect."""
+    return result.by_column is not None
+
+
 def facts(result: Result) -> Iterator[tuple[str, str]]:
     form = FORMS.get(result.parameters.get("form", ""))
     yield "Test", result.method + (f" ({form})" if form else "")
@@ -39,25 +45,12 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
     yield "p-value", f"{result.p_value:.3g} ({_source(result)})"
     if result.design:
         yield "Design", printable(_design(result.design))
-    if effect := result.effect:
-        size = f"AUC {effect.auc:.3f}, 95% interval {effect.low:.3f} to {effect.high:.3f}"
-        size += ", for the farthest pair" * bool(result.contrasts)
-        missed = f"; a difference of up to about {max(effect.high, 0.5):.2f} could have been missed"
-        yield (
-            "Size",
-            f"{size}\n0.5 is indistinguishable"
-            + (
-                ", 1 is fully apart"
-                if result.reject or (result.design and result.design.too_few)
-                else missed
-            ),
-        )
     labels = {1: ["Series"], 2: ["First", "Second"]}.get(len(result.samples))
     labels = labels or ["Samples", *[""] * (len(result.samples) - 1)]
     for label, sample in zip(labels, result.samples, strict=True):
         used = f", {sample.rows_used:,} used" * (sample.rows_used != sample.rows)
         yield label, printable(f"{sample.name} ({sample.rows:,} rows{used})")
-    yield "Columns", listed(result.columns, 8) or "none that vary"
+    yield "Columns", listed(_whole(result.columns), 8) or "none that vary"
     if result.ignored_columns:
         yield "Left out", listed([f"{c.name} ({c.reason})" for c in result.ignored_columns], 8)
     if timed := [column for column in result.ignored_columns if column.ranges][:MOST_RANGES]:
@@ -65,6 +58,12 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
             "Times",
             "\n".join(printable(_range(c, own, result)) for c in timed for own in c.ranges),
         )
+
+
+def _whole(columns: Sequence[str]) -> list[str]:
+    """With each vector's items as one."""
+    counts = Counter(re.sub(r"\[[0-9]+\]$", "", name) for name in columns)
+    return [name + f" ({count:,} items)" * (count > 1) for name, count in counts.items()]
 
 
 def _design(design: Design) -> str:
@@ -106,53 +105,6 @@ def _source(result: Result) -> str:
 
 
 def sections(result: Result, most_columns: int) -> Iterator[Section]:
-    if result.contrasts:
-        yield from _contrasts(result, most_columns)
-    if result.by_column:
-        yield _columns(result, most_columns)
+    yield from change_sections(result, most_columns)
     yield from location_sections(result)
     yield from series_sections(result)
-
-
-def _contrasts(result: Result, most: int) -> Iterator[Section]:
-    contrasts = result.contrasts or ()
-    rows = [
-        (
-            printable(c.first),
-            printable(c.second),
-            f"{c.p_adjusted:.2g}",
-            f"{c.auc:.3f}",
-            listed(c.columns, 3),
-        )
-        for c in contrasts[:most]
-    ]
-    differing = [{c.first, c.second} for c in contrasts if c.p_adjusted <= result.alpha]
-    apart = set.intersection(*differing) if len(differing) > 1 else ()
-    footer = "".join(f"{printable(name)} is in every pair that differs. " for name in apart)
-    footer += f"{len(contrasts) - most:,} more; --json lists all." * (len(contrasts) > most)
-    headers = ("First", "Second", "Adjusted p", "AUC", "Columns")
-    yield Section("Pairs of samples", headers, [*rows], (2, 3), footer.strip())
-    reference = result.samples[0].name
-    nearest = sorted((c for c in contrasts if c.first == reference), key=lambda c: c.auc)
-    ranked = [(printable(c.second), f"{c.auc:.3f}") for c in nearest]
-    yield Section(f"Nearest to {printable(reference)} first", ("Sample", "AUC"), [*ranked], (1,))
-
-
-def _columns(result: Result, most: int) -> Section:
-    columns = result.by_column or ()
-    changed = [c for c in columns if c.change != NO_CHANGE]
-    shown = (changed + [c for c in columns if c.change == NO_CHANGE])[
-        : min(max(len(changed), LEAST_COLUMNS_SHOWN), most)
-    ]
-    footer = ""
-    if hidden := len(columns) - len(shown):
-        also = max(len(changed) - len(shown), 0)
-        footer = f"{hidden:,} more, {also or 'none'} of them with a clear change; --json lists all."
-    rows = [(printable(c.name), f"{c.p_adjusted:.2g}", printable(c.change)) for c in shown]
-    return Section(
-        "Columns",
-        ("Column", "Adjusted p", "Largest change" if result.contrasts else "From first to second"),
-        [*rows],
-        (1,),
-        footer,
-    )

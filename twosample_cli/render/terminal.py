@@ -1,12 +1,19 @@
 """The result as rich tables. Users' text goes in as `Text`, which has no markup."""
 
 from rich import box
-from rich.console import Console
+from rich.console import Console, Group
 from rich.table import Table
 from rich.text import Text
 
+from twosample_cli.render.changes import size_lines
 from twosample_cli.render.series import score_lines
-from twosample_cli.render.summary import breakage_lines, facts, sections, verdict
+from twosample_cli.render.summary import (
+    breakage_lines,
+    facts,
+    leads_with_findings,
+    sections,
+    verdict,
+)
 from twosample_cli.render.text import Section, printable
 from twosample_cli.result import Result
 
@@ -17,28 +24,26 @@ def print_result(result: Result, console: Console) -> None:
     for broken in breakage_lines(result):
         console.print(Text(broken, "bold red"))
     console.print(Text(verdict(result), "bold red" if result.reject else "bold green"))
-    console.print()
+    for line in size_lines(result):
+        console.print(Text(line))
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
     for label, value in facts(result):
         grid.add_row(label, Text(value))
-    for label, line in score_lines(result, console):
-        grid.add_row(label, line)
-    console.print(grid)
-    for section in sections(result, MOST_COLUMNS):
+    for label, spark in score_lines(result, console):
+        grid.add_row(label, spark)
+    tables = [_titled(section) for section in sections(result, MOST_COLUMNS)]
+    for part in [*tables, grid] if leads_with_findings(result) else [grid, *tables]:
         console.print()
-        console.print(Text(section.title, "bold"))
-        console.print(_table(section))
-        if section.footer:
-            console.print(Text(section.footer, "dim"))
+        console.print(part)
     if result.notes:
         console.print()
     for note in result.notes:
         console.print(Text.assemble(("Note: ", "yellow"), printable(note.message)))
 
 
-def _table(section: Section) -> Table:
+def _titled(section: Section) -> Group:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
     for i, header in enumerate(section.headers):
         numeric = i in section.numeric
@@ -47,4 +52,5 @@ def _table(section: Section) -> Table:
         )
     for row in section.rows:
         table.add_row(*map(Text, row))
-    return table
+    footer = [Text(section.footer, "dim")] * bool(section.footer)
+    return Group(Text(section.title, "bold"), table, *footer)

@@ -17,6 +17,8 @@ class Histogram:
     shares: tuple[NDArray[Any], NDArray[Any]]
     edges: NDArray[Any] | None = None
     levels: tuple[str, ...] = ()
+    logarithmic: bool = False
+    dated: bool = False  # the edges are seconds since 1970
 
 
 Picture = Scatter | Histogram | Scan

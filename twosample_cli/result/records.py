@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.result.changes import ColumnChange, Contrast, Effect, Segment
 from twosample_cli.result.locations import Direction, Location
 from twosample_cli.result.pictures import Picture
 from twosample_cli.result.series import Background, ChangePoint
 
 SCHEMA_VERSION = 1
-NO_CHANGE = "no clear change"
 
 
 @dataclass(frozen=True)
@@ -64,34 +64,9 @@ class Design:
 
 
 @dataclass(frozen=True)
-class Contrast:
-    """Two of three or more samples."""
-
-    first: str
-    second: str
-    p_adjusted: float
-    auc: float
-    columns: tuple[str, ...]  # those that differ
-
-
-@dataclass(frozen=True)
 class Note:
     code: str
     message: str
-
-
-@dataclass(frozen=True)
-class Effect:
-    auc: float
-    low: float
-    high: float
-
-
-@dataclass(frozen=True)
-class ColumnChange:
-    name: str
-    p_adjusted: float
-    change: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -112,6 +87,7 @@ class Result:
     directions: tuple[Direction, ...] | None = None
     effect: Effect | None = None
     by_column: tuple[ColumnChange, ...] | None = None
+    segments: tuple[Segment, ...] | None = None
     contrasts: tuple[Contrast, ...] | None = None
     change_points: tuple[ChangePoint, ...] | None = None
     candidate: ChangePoint | None = None  # the strongest, when no change passes
@@ -123,6 +99,8 @@ class Result:
     null: NDArray[Any] | None = field(default=None, compare=False, repr=False)
     pictures: tuple[Picture, ...] = field(default=(), compare=False, repr=False)
     pictured: tuple[str, ...] = field(default=(), compare=False, repr=False)  # if not all samples
+    # With `scores=True`: columns of equal length, ready for a DataFrame.
+    scores: Mapping[str, NDArray[Any]] | None = field(default=None, compare=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form. Parts that belong to other tests are left out."""

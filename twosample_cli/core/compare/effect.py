@@ -1,93 +1,85 @@
-"""How large the difference is: the AUC of a witness, on rows that it was not fitted to."""
+"""How large the difference is, on rows that the witness was not fitted to."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array, blocks
-from twosample_cli.core.compare.features import Features
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.compare.coding import Coding
+from twosample_cli.core.compare.views.base import View
+from twosample_cli.core.compare.witness import Witness
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.resampling.lingering import BOUNDLESS
 
-MOST_TRAINING = 20_000
-MOST_TESTED = 100_000
-MOST_FEATURES = 320
-Z_95 = 1.959964
+MOST_TRAINING, MOST_TESTED = 6_000, 15_000  # speed: of each sample; the AUC is then good to 0.007
+Z_95 = NormalDist().inv_cdf(0.975)
 
 
-def held_out_auc(
-    rows: Array, design: Design, features: Features, rng: np.random.Generator
-) -> tuple[float, float, float]:
-    """The AUC, and the ends of its 95% interval."""
-    training, tested = design.split(0.5, MOST_TRAINING, rng)
+def held_out_scores(
+    coding: Coding,
+    views: Sequence[View],
+    codes: Array,
+    design: Design,
+    rng: np.random.Generator,
+    every_row: bool = False,
+) -> tuple[Array, Array]:
+    """The rows that measure the size, and a score for each row; NaN unless it is needed."""
+    training, others = design.split(0.5, MOST_TRAINING, rng)
     # One unit cannot be split, and lingering blocks would teach the witness their own swings.
     if design.lingering >= BOUNDLESS or not all(
-        design.take(own).sizes.all() for own in (training, tested)
+        design.take(own).sizes.all() for own in (training, others)
     ):
-        training, tested = Design(design.labels).split(0.5, MOST_TRAINING, rng)
-    tested = np.concatenate([tested[design.labels[tested] == s][:MOST_TESTED] for s in (0, 1)])
-    x, y = np.split(rows[training], [design.take(training).n])
-    return auc_interval(Witness.fit(x, y, features)(rows[tested]), design.take(tested))
+        training, others = Design(design.labels).split(0.5, MOST_TRAINING, rng)
+    scores = np.full(len(design), np.nan)
+
+    def first(rows: Array, most: int) -> Array:
+        return np.concatenate([rows[design.labels[rows] == sample][:most] for sample in (0, 1)])
+
+    def score(rows: Array, learned: Array) -> None:
+        witness = Witness(coding, views, codes.take(learned, axis=1), design.take(learned), rng)
+        scores[rows] = witness(codes.take(rows, axis=1))
+
+    tested = first(others, MOST_TESTED)
+    score(others if every_row else tested, training)
+    if every_row:
+        score(np.flatnonzero(np.isnan(scores)), first(others, MOST_TRAINING))
+    return tested, scores
 
 
-@dataclass(frozen=True)
-class Witness:
-    """A score for any row, which is higher where the second sample is denser."""
+def share_interval(scores: Array, design: Design) -> tuple[float, float, float]:
+    """The total variation that the scores show: max over t of P(second > t) - P(first > t).
 
-    features: Features
-    chosen: Array
-    weights: Array
-
-    @classmethod
-    def fit(cls, x: Array, y: Array, features: Features) -> "Witness":
-        return cls(features, *_discriminant(x, y, features))
-
-    def __call__(self, rows: Array) -> Array:
-        parts = (self.features(rows[part]).take(self.chosen, axis=1) for part in _blocks(rows))
-        return np.concatenate([np.vecdot(part, self.weights) for part in parts])
-
-
-def _blocks(rows: Array) -> list[slice]:
-    return blocks(len(rows), 1, cells=512)
-
-
-def _discriminant(x: Array, y: Array, features: Features) -> tuple[Array, Array]:
-    """Fisher's discriminant under a Gaussian prior, whose variances are estimated from the rows."""
-    (mean_x, square_x), (mean_y, square_y) = (_means(rows, features) for rows in (x, y))
-    size, share = len(x) * len(y) / (len(x) + len(y)), len(x) / (len(x) + len(y))
-    centre, gap = share * mean_x + (1 - share) * mean_y, mean_y - mean_x
-    spread = np.sqrt(np.maximum(share * square_x + (1 - share) * square_y - centre**2, 0) + 1e-5)
-    prior = size * np.square(gap / spread)
-    for name, family in features.families(prior[None]).items():
-        family[0] = _prior_variances(family[0], floor=0.05 if name in ("ranks", "axes") else 0)
-    chosen = np.argsort(-prior, kind="stable")[: min(MOST_FEATURES, np.count_nonzero(prior))]
-
-    scale = np.sqrt(prior[chosen]) / spread[chosen]
-    within = np.zeros((len(chosen), len(chosen)))
-    for rows, mean in ((x, mean_x), (y, mean_y)):
-        for part in _blocks(rows):
-            centred = features(rows[part]).take(chosen, axis=1) - mean[chosen].astype(np.float32)
-            within += centred.T @ centred / (len(x) + len(y))
-    system = scale[:, None] * within * scale + np.diag(1 + 1e-4 * prior[chosen])
-    return chosen, scale * np.linalg.solve(system, scale * gap[chosen])
+    Each half of the units is measured at the t that the other half chooses, so luck adds nothing.
+    """
+    held = design.folds(2)[0] if design.sizes.min() > 1 else np.zeros(len(design), bool)
+    above, signs = np.zeros(len(design)), np.where(design.labels, 1, -1)
+    for own in held, ~held:
+        first, second = (np.sort(scores[~own & (signs == sign)]) for sign in (-1, 1))
+        if len(first) and len(second):
+            cuts = np.unique(scores[~own])
+            a, b = (side.searchsorted(cuts, "right") / len(side) for side in (first, second))
+            # Of equal gaps the one nearest to an end is the surest.
+            best = np.argmax(a - b - np.sqrt(a * (1 - a) / len(first) + b * (1 - b) / len(second)))
+            above[own] = scores[own] > cuts[best : best + 2].mean()
+            # Centred, so that the halves' different cuts add no variance.
+            above[own] -= above[own].mean()
+    share, low, high = difference_interval(above, design)
+    return max(share, 0), max(low, 0), max(high, 0)
 
 
-def _means(rows: Array, features: Features) -> Array:
-    """The mean of each feature and of its square."""
-    parts = (features(rows[part]) for part in _blocks(rows))
-    sums = [(part.sum(axis=0), np.square(part).sum(axis=0)) for part in parts]
-    return np.sum(sums, axis=0, dtype=float) / len(rows)
+def difference_interval(flags: Array, design: Design) -> tuple[float, float, float]:
+    """The second sample's rate minus the first's, with a 95% interval that sums rows by unit.
 
-
-def _prior_variances(squares: Array, floor: float) -> Array:
-    """Units x terms: what the squared z-scores show beyond noise, as a term and one by one."""
-    units = max(len(squares), 1)
-    luck = 2 * np.log(squares.size + 1) + 2
-    common = np.minimum(squares, luck).sum(axis=0) / units - 1 - 2 * np.sqrt(2 / min(units, 50))
-    prior = np.maximum(common, 0) + np.maximum(squares - luck, 0)
-    # Locations always have a voice, so that a shift too small to show here is not ruled out.
-    prior[:, 0] += floor * (1 + squares[:, 0])
-    return prior
+    Two rows' worth is added to each variance, as Agresti and Caffo do, for rates near 0 or 1.
+    """
+    means = np.bincount(design.labels, flags) / design.sizes
+    moves = (flags - means[design.labels]) / (design.sizes * [-1, 1])[design.labels]
+    units = len(design) if design.units is None else design.numbered.max() + 1
+    moves = moves if design.units is None else np.bincount(design.numbered, moves)
+    variance = moves @ moves * (1 + 5 / units) + np.sum(1 / (design.sizes + 2.0) ** 2)
+    gap, half = float(means[1] - means[0]), Z_95 * float(np.sqrt(variance))
+    return min(gap, 1), max(gap - half, -1), min(gap + half, 1)
 
 
 def auc_interval(scores: Array, design: Design) -> tuple[float, float, float]:

@@ -1,68 +1,140 @@
 """One p-value from all the views, and family-wise p-values for the columns (Westfall and Young)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array, blocks
-from twosample_cli.core.compare.views import WEIGHTS, Scores, Views
-from twosample_cli.core.resampling.groups import Budget
+from twosample_cli.core.compare.summing import sums_by_group
+from twosample_cli.core.compare.views.base import Scores, View
+from twosample_cli.core.compare.views.margins import Margins
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.groups import Budget, Groups
 from twosample_cli.core.resampling.pvalue import Decision, decide, tail
+from twosample_cli.core.resampling.sums import GroupSums
+from twosample_cli.parallel import ordered_map
 
-# The features are summed in single precision.
-TOLERANCE = 1e-4
+TOLERANCE = 1e-4  # the features are summed in single precision
+GROUPS = 200  # speed: in the smaller sample; a t-test on so many loses 1% to one on the rows
+NEARLY_EQUAL = 0.1  # power: the skew of the labellings below which long tails do not matter
+FEW_UNITS = 64  # power: with fewer, z-scores crowd against their bound
+LABELLINGS_AT_ONCE = 128  # speed: their scores stay in cache
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What one view saw."""
+
+    view: View
+    z: Array  # of each feature, under the observed labels; positive where the first sample has more
+    evidence: Array  # findings x labellings, the observed first; or that alone, if they are many
+    strength: Array  # each finding's evidence by Student's t, which no difference saturates
+    maxima: Array  # the strongest finding's evidence, for each labelling
 
 
 @dataclass(frozen=True)
 class JointTest:
-    """Of two samples. Each array of maxima has a value for each labelling, the observed first."""
+    """Of two samples."""
 
     decision: Decision
-    observed: Scores
-    view_p: dict[str, float]  # each view alone, unadjusted
-    column_maxima: Array
-    pair_p: Array  # family-wise over the pairs of columns
+    seen: tuple[Seen, ...]
+    view_p: dict[str, float]  # each statistic alone, unadjusted
+    column_maxima: Array  # the most evidence against any column, for each labelling
     leading_view: str
+    exact: bool  # whether each unit was relabelled on its own
 
-    @property
-    def column_p(self) -> Array:
-        return _tail(self.column_maxima, self.observed.by_column[:, 0])
+    def of(self, *kinds: type[View]) -> list[Seen]:
+        return [own for own in self.seen if isinstance(own.view, kinds)]
 
 
-def joint_test(views: Views, budget: Budget) -> JointTest:
+class Standardised:
+    """A view's differences as z-scores, by their exact moments over the labellings."""
+
+    def __init__(self, view: View, sums: GroupSums) -> None:
+        terms, skew = sums.terms
+        squares = np.square(terms)
+        floor = 1e-7 * (1 + np.square(sums.mean))  # what rounding leaves of a constant
+        self.view, self.spread = view, np.sqrt(squares.sum(axis=0) + floor, dtype=np.float32)
+        self.sums, self.units = (sums.sums / self.spread).T, len(terms)
+        self.third = np.einsum("ij,ij->j", squares, terms) / self.spread**3 * np.float32(skew)
+        self.fourth = np.einsum("ij,ij->j", squares, squares) / self.spread**4
+        self.skewed, self.observed = abs(skew) > NEARLY_EQUAL, sums.groups.observed
+
+    def score(self, weights: Array) -> Scores:
+        z = self.sums @ weights.T
+        squares = np.square(z)
+        if self.skewed:
+            # With unequal samples a rare feature has one long tail, which would drown every other
+            # feature in a maximum. Bernstein's inequality says how much to shorten it.
+            squares /= 1 + np.maximum(self.third[:, None] / 3 * z, 0)
+        else:
+            # A sum of few terms has short tails. This is close to the binomial's deviance.
+            crowding = np.minimum(squares * self.fourth[:, None], 1)
+            squares *= 1 + 0.39 * np.square(crowding, out=crowding)
+        if 2 < self.units < FEW_UNITS:
+            # Student's t as a normal deviate, so that a perfect split outranks a good one.
+            explained = np.minimum(np.square(z) / self.units, 0.999)
+            squares *= (1.5 / self.units - 1) * np.log1p(-explained) / (explained + 1e-9)
+        return self.view.score(z, squares, self.spread)
+
+    def permute(self, contrasts: Iterable[Array]) -> tuple[Seen, Array, dict[str, Array]]:
+        """Also, by labelling: the most evidence against a column, and each statistic's 1/p."""
+        owned = (self.view.owners >= 0).any(axis=1)
+        kept: list[Array] = []
+        maxima, blames, batches = [], [], []
+        for weights in contrasts:
+            statistics, evidence = self.score(weights)
+            kept.append(
+                evidence if isinstance(self.view, Margins) else evidence[:, : int(not kept)].copy()
+            )
+            maxima.append(evidence.max(axis=0, initial=0))
+            blames.append(maxima[-1] if owned.all() else evidence[owned].max(axis=0, initial=0))
+            batches.append(statistics)
+        inverse_p = {}
+        for name in batches[0]:
+            rows = np.hstack([np.atleast_2d(batch[name]) for batch in batches]).astype(float)
+            inverse_p[name] = np.exp([_evidence(row) for row in rows]).mean(axis=0)
+        z = self.sums @ self.observed[:, None]
+        t = z / np.sqrt(np.maximum(1 - np.square(z) / self.units, 1e-4))
+        strength = self.view.score(t, np.square(t), self.spread).evidence[:, 0]
+        seen = Seen(self.view, z[:, 0], np.hstack(kept), strength, np.hstack(maxima).astype(float))
+        return seen, np.hstack(blames), inverse_p
+
+
+def joint_test(
+    views: Sequence[View], codes: Array, design: Design, budget: Budget, exact: bool = False
+) -> JointTest:
     """The statistic is the log of a weighted mean of 1/p over the views: a soft minimum p."""
-    observed, batches, groups = None, [], views.sums.groups
-    for contrasts in groups.contrasts(budget):
-        for part in blocks(len(contrasts), views.sums.sums.shape[1]):
-            scores = views.score(contrasts[part])
-            observed = observed or scores
-            maxima = scores.by_column.max(axis=0), pair_evidence(scores).max(axis=0, initial=0)
-            batches.append(np.vstack([*maxima, *(scores.views[name] for name in WEIGHTS)]))
-    assert observed is not None
-    column_maxima, pair_maxima, *statistics = np.hstack(batches).astype(float)
+    groups = Groups.of(design, None if exact else budget.rng, GROUPS)
+    sums = sums_by_group(views, codes, groups, budget.rng, np.inf if exact else design.sizes.min())
+    # Each view draws the same labellings again, where they are too many to keep.
+    seed, few = budget.rng.integers(2**63), budget.permutations * len(groups.sizes) < 2**24
 
-    counts = [len(np.atleast_2d(observed.views[name])) for name in WEIGHTS]
-    names = np.repeat(list(WEIGHTS), counts)
-    weights = np.repeat(np.array(list(WEIGHTS.values())) / counts, counts)
-    inverse_p = np.exp([_evidence(values) for values in statistics])
-    shares = {name: weights[names == name] @ inverse_p[names == name] for name in WEIGHTS}
+    def contrasts() -> Iterator[Array]:
+        for batch in groups.contrasts(replace(budget, rng=np.random.default_rng(seed))):
+            yield from (batch[part] for part in blocks(len(batch), 1, LABELLINGS_AT_ONCE))
+
+    held = list(contrasts()) if few else None
+
+    def permuted(place: int) -> tuple[Seen, Array, dict[str, Array]]:
+        return Standardised(views[place], sums[place].settled()).permute(held or contrasts())
+
+    seen, blames, inverse_p = zip(*ordered_map(permuted, range(len(views))), strict=True)
+    shares = {
+        name: view.weights[name] * values
+        for view, own in zip(views, inverse_p, strict=True)
+        for name, values in own.items()
+    }
     decision = decide(np.log(sum(shares.values())), budget.alpha, TOLERANCE)
     return JointTest(
         replace(decision, least_p=groups.least_p),
-        observed,
-        {name: float(_tail(share, share[0])) for name, share in shares.items()},
-        column_maxima,
-        _tail(pair_maxima, pair_evidence(observed)[:, 0]),
+        seen,
+        {name: float(p_among(share, share[0])) for name, share in shares.items()},
+        np.max(blames, axis=0).astype(float),
         max(shares, key=lambda name: shares[name][0]),
+        groups.movable > design.numbered.max(),
     )
-
-
-def pair_evidence(scores: Scores) -> Array:
-    """Pairs x labellings: the squared z-score of the correlation, or of a curved dependence."""
-    evidence, curved = np.square(scores.z["pairs"][:, 0]), np.square(scores.z["curved"]).max(axis=1)
-    evidence[: len(curved)] = np.maximum(evidence[: len(curved)], curved - 3)
-    return evidence
 
 
 def together(tests: Sequence[JointTest], alpha: float) -> tuple[Decision, list[JointTest]]:
@@ -77,7 +149,9 @@ def together(tests: Sequence[JointTest], alpha: float) -> tuple[Decision, list[J
     adjusted = [
         replace(
             test,
-            decision=replace(test.decision, p_value=float(_tail(highest, test.decision.statistic))),
+            decision=replace(
+                test.decision, p_value=float(p_among(highest, test.decision.statistic))
+            ),
             column_maxima=column_maxima,
         )
         for test in tests
@@ -85,7 +159,7 @@ def together(tests: Sequence[JointTest], alpha: float) -> tuple[Decision, list[J
     return replace(decide(highest, alpha, TOLERANCE), least_p=least_p), adjusted
 
 
-def _tail(statistics: Array, values: Array | float) -> Array:
+def p_among(statistics: Array, values: Array | float) -> Array:
     return tail(statistics, np.asarray(values), TOLERANCE)
 
 
@@ -99,4 +173,4 @@ def _evidence(statistics: Array) -> Array:
     size = ordered[-2] - ordered[len(ordered) // 2]
     scale = (size + 0.01 * abs(ordered[-2]) + 1e-6) / np.log(len(ordered))
     lead = np.clip((statistics - ordered[-2]) / scale - 1, 0, 500)
-    return lead - np.log(_tail(statistics, statistics))
+    return lead - np.log(p_among(statistics, statistics))

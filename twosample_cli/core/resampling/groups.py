@@ -19,7 +19,7 @@ from twosample_cli.progress import track
 
 # Speed: in the linear forms. Equal random groups of units are exchangeable just as units are.
 GROUPS_IN_SMALLER = 500
-MOST_GROUPS_IN_LARGER = 5_000
+LARGER_TIMES = 10
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,9 @@ class Groups:
     matched: bool = False
 
     @classmethod
-    def of(cls, design: Design, rng: np.random.Generator | None = None) -> "Groups":
+    def of(
+        cls, design: Design, rng: np.random.Generator | None = None, wanted: int = GROUPS_IN_SMALLER
+    ) -> "Groups":
         """A group for each unit in each sample; with `rng`, a bounded number of random groups."""
         second, rng = design.labels != 0, None if design.lingering else rng
         if design.units is None and rng is None:
@@ -56,7 +58,7 @@ class Groups:
         units = design.numbered
         if design.units is not None and design.paired:
             if rng is not None:
-                units = rng.permutation(units.max() + 1)[units] % GROUPS_IN_SMALLER
+                units = rng.permutation(units.max() + 1)[units] % wanted
             cells, of_row = np.unique(2 * units + second, return_inverse=True)
             return cls(
                 of_row,
@@ -73,8 +75,8 @@ class Groups:
             for u in own
         ]
         counts = [int(u.max()) + 1 for u in own]
-        size = 1 if rng is None else max(1, min(counts) // GROUPS_IN_SMALLER)
-        a, b = (c if rng is None else min(c // size, MOST_GROUPS_IN_LARGER) for c in counts)
+        size = 1 if rng is None else max(1, min(counts) // wanted)
+        a, b = (c if rng is None else min(c // size, LARGER_TIMES * wanted) for c in counts)
         if rng is not None:
             own = [rng.permutation(c)[u] // size for c, u in zip(counts, own, strict=True)]
         of_row = np.concatenate(

@@ -23,7 +23,7 @@ from twosample_cli.options import Reading
 from twosample_cli.result import IgnoredColumn
 
 CONSTANT = "constant"
-MAX_LEVELS = 50
+MAX_LEVELS, MAX_CODED_LEVELS = 50, 20_000  # where each is a feature, and where none is
 MAX_FEATURES = 50_000
 
 
@@ -49,9 +49,9 @@ class Tested:
         same = (self.raw == self.raw[:1]).all(axis=0) | np.isnan(self.raw).all(axis=0)
         return self.without(same, CONSTANT)
 
-    def encoding(self, scale: str) -> Encoding:
+    def encoding(self, scale: str, encoded: bool = True) -> Encoding:
         encoding = fit_encoding([coder.field for coder in self.coders], self.raw, scale)
-        if encoding.width > MAX_FEATURES:
+        if encoded and encoding.width > MAX_FEATURES:
             raise InputError(
                 f"The columns and their levels make {encoding.width:,} features, and the limit "
                 f"is {MAX_FEATURES:,}. Choose fewer with --columns."
@@ -60,7 +60,11 @@ class Tested:
 
 
 def keep_columns(
-    choice: Choice, columns: Sequence[Judged], reading: Reading, broken: bool = False
+    choice: Choice,
+    columns: Sequence[Judged],
+    reading: Reading,
+    broken: bool = False,
+    levels: int = MAX_LEVELS,
 ) -> Tested:
     """If the tables are `broken`, that is a result even with nothing left to test."""
     candidates = [own for own in columns if not own.chosen.aside and own.role.unfit != EMPTY]
@@ -73,7 +77,7 @@ def keep_columns(
             ranges = tuple(time_ranges(values, role.times)) if role.times else ()
             ignored.append(IgnoredColumn(chosen.name, role.unfit or "", ranges))
         else:
-            coders.append(_fit_coder(values, role, reading))
+            coders.append(_fit_coder(values, role, reading, levels))
     if not coders and not broken:
         raise nothing_to_test(ignored)
     pool = columns[0].values.pool
@@ -85,25 +89,25 @@ def keep_columns(
     return Tested(tuple(coders), raw, tuple(ignored))
 
 
-def _fit_coder(values: Values, role: Role, reading: Reading) -> Coder:
+def _fit_coder(values: Values, role: Role, reading: Reading, levels: int) -> Coder:
     name, place = values.name, values.place
     if role.kind == "category":
-        return Coder(Field(name, _levels(values, role)), place, tuple(role.aliases.items()))
+        return Coder(Field(name, _levels(values, role, levels)), place, tuple(role.aliases.items()))
     if role.kind == "number":
         return Coder(Field(name, unit=role.unit), place, numerals=numerals_of(reading))
     _, style, dated = read_column_times(values, reading.day_first)
     return Coder(Field(name, dated=dated, zoned=style.zoned), place, style=style)
 
 
-def _levels(values: Values, role: Role) -> tuple[str, ...]:
+def _levels(values: Values, role: Role, most: int) -> tuple[str, ...]:
     counts = values.counts.sum(axis=0)
-    bar = np.sort(counts)[-2 * MAX_LEVELS :][:1].sum()
+    bar = np.sort(counts)[-2 * most :][:1].sum()
     totals: Counter[str] = Counter()
     for code in np.flatnonzero(counts >= bar).tolist():
         totals[role.aliases.get(values.label(code), values.label(code))] += counts[code]
-    if len(totals) <= MAX_LEVELS and counts.min(initial=bar) >= bar:
+    if len(totals) <= most and counts.min(initial=bar) >= bar:
         return tuple(sorted(totals)) or (OTHER,)
-    commonest = sorted(totals, key=lambda label: (-totals[label], label))[: MAX_LEVELS - 1]
+    commonest = sorted(totals, key=lambda label: (-totals[label], label))[: most - 1]
     return (*sorted(label for label in commonest if label != OTHER), OTHER)
 
 

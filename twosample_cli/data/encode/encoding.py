@@ -89,11 +89,13 @@ class Encoding:
         """Rows that fit the processor's cache."""
         return max(256, BLOCK_CELLS // max(1, self.width))
 
-    def encode(self, raw: NDArray[Any]) -> NDArray[Any]:
-        rows = np.empty((len(raw), self.width))
-        for start in range(0, len(raw), self.block_rows):
-            block = slice(start, start + self.block_rows)
-            rows[block] = self.encode_block(raw[block])
+    def encode(self, *parts: NDArray[Any]) -> NDArray[Any]:
+        """One part's rows after another's."""
+        rows, done = np.empty((sum(map(len, parts)), self.width)), 0
+        for raw in parts:
+            for start in range(0, len(raw), self.block_rows):
+                block = self.encode_block(raw[start : start + self.block_rows])
+                rows[done : (done := done + len(block))] = block
         return rows
 
     def encode_block(self, raw: NDArray[Any]) -> NDArray[Any]:

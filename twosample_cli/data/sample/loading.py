@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,13 @@ from twosample_cli.data.batch import join
 from twosample_cli.data.cells.numerals import numerals_of
 from twosample_cli.data.columns.breakages import value_breakages
 from twosample_cli.data.columns.roles import judge_columns
-from twosample_cli.data.columns.tested import Tested, keep_columns, refuse_missing
+from twosample_cli.data.columns.tested import (
+    MAX_CODED_LEVELS,
+    MAX_LEVELS,
+    Tested,
+    keep_columns,
+    refuse_missing,
+)
 from twosample_cli.data.design.balance import BALANCED, balanced
 from twosample_cli.data.design.copies import COPIES, Copies, copied_unevenly
 from twosample_cli.data.design.finding import Search
@@ -22,6 +29,7 @@ from twosample_cli.data.encode.coders import raw_rows
 from twosample_cli.data.encode.encoding import Encoding, Field, fit_encoding
 from twosample_cli.data.phrases import counted
 from twosample_cli.data.sample.gathering import Gathered, gather
+from twosample_cli.data.sample.naming import naming_columns, row_names
 from twosample_cli.data.sample.reservoir import EVERY_ROW, Pool
 from twosample_cli.data.sample.rest import Rest, Unheld
 from twosample_cli.data.samples import Holding, Samples
@@ -43,17 +51,19 @@ def load_samples(
     choice, pool, grouped = gathered.choice, gathered.pool, grouping.by is not None
     columns = judge_columns(choice, pool, numerals_of(reading), reading.day_first)
     breakages = (*choice.breakages, *value_breakages(columns, grouped))
-    tested = keep_columns(choice, columns, reading, bool(breakages))
+    levels = MAX_LEVELS if holding.encoded else MAX_CODED_LEVELS
+    tested = keep_columns(choice, columns, reading, bool(breakages), levels)
     if selection.missing == "error":
         refuse_missing(pool, tested)
     dropping = selection.missing == "drop"
     usable = ~np.isnan(tested.raw).any(axis=1) if dropping else np.ones(len(tested.raw), bool)
     dropped = list(_dropped(pool, usable))
     tested = (tested.rows(np.flatnonzero(usable)) if dropped else tested).varying()
-    encoding = tested.encoding(selection.scale)
+    encoding = tested.encoding(selection.scale, holding.encoded)
     cell_notes = list(notes.cell_notes(pool, tested, encoding))
 
-    index = _thinned(pool, usable, holding.capacity(encoding.width, len(pool.samples)))
+    width = encoding.width if holding.encoded else len(encoding.columns)
+    index = _thinned(pool, usable, holding.capacity(width, len(pool.samples)))
     if len(index) < usable.sum():
         tested = tested.rows(np.cumsum(usable)[index] - 1)
     labels = np.searchsorted([span.stop for span in pool.spans], index, "right")
@@ -70,7 +80,7 @@ def load_samples(
     elif found.is_copies and units is not None and copied_unevenly(units, held.spans):
         held = _with_copies(held, units, selection.scale)
     if units is not None and len(kept := balanced(held, units)) < len(held):
-        held, units, thinned = held.take(kept), units[kept], [BALANCED]
+        held, units, index, thinned = held.take(kept), units[kept], index[kept], [BALANCED]
 
     names, raw = tuple(own.name for own in pool.samples), tuple(held.raw[s] for s in held.spans)
     remarks = (
@@ -89,7 +99,8 @@ def load_samples(
         ignored=tested.ignored,
         notes=remarks,
         breakages=breakages,
-        values=held.encoding.encode(held.raw),
+        file_rows=held.rows,
+        ids=partial(row_names, naming_columns(columns, tested, found.design.column), index),
         labels=held.labels,
         units=units,
         lingering=found.lingering,

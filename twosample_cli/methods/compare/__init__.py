@@ -1,105 +1,136 @@
 """compare: whether samples differ, how much, and where."""
 
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
-from twosample_cli.core.arrays import subsample
-from twosample_cli.core.compare.effect import held_out_auc
-from twosample_cli.core.compare.features import Features
-from twosample_cli.core.compare.joint import JointTest, joint_test, together
-from twosample_cli.core.compare.views import Views
-from twosample_cli.core.resampling.design import Design
-from twosample_cli.core.resampling.groups import Budget, Groups
-from twosample_cli.core.resampling.sums import GroupSums
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.compare.joint import together
 from twosample_cli.data.samples import Holding, Samples
-from twosample_cli.methods.base import (
-    Finding,
-    Method,
-    budget_of,
-    column_owners,
-    column_starts,
-    design_of,
-    require_exact_fits,
-    require_rows,
-)
-from twosample_cli.methods.compare.columns import column_changes
-from twosample_cli.methods.compare.contrasts import Compared, across_pairs
+from twosample_cli.data.table import whole_name
+from twosample_cli.methods.base import Finding, Method, budget_of, require_exact_fits, require_rows
+from twosample_cli.methods.compare.breakages import stray_values
+from twosample_cli.methods.compare.contrasts import Ledger
+from twosample_cli.methods.compare.copies import near_copies
 from twosample_cli.methods.compare.explanation import explain
-from twosample_cli.methods.compare.histograms import column_pictures
-from twosample_cli.options import SizedSettings
+from twosample_cli.methods.compare.pair import Fitted, Pair, raw_rows, rows_to_fit
+from twosample_cli.methods.compare.pictures import column_pictures
+from twosample_cli.methods.compare.segments import segments
+from twosample_cli.options import SizedSettings, option
 from twosample_cli.progress import track
-from twosample_cli.result import Effect
+from twosample_cli.result import Breakage, Effect, Note
 
-FITTED_ROWS = 2000
 MOST_SAMPLES = 20
 
 
-def run(samples: Samples, settings: SizedSettings, rng: np.random.Generator) -> Finding:
+@dataclass(frozen=True, kw_only=True)
+class CompareSettings(SizedSettings):
+    scores: bool = option(False, "Give each row a held-out score, in the result's `scores`.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require("scores", not isinstance(self.scores, str), "True or False")
+
+
+def run(samples: Samples, settings: CompareSettings, rng: np.random.Generator) -> Finding:
     """Say whether two or more samples differ, how much, and in which columns. Start here."""
     require_rows(samples, 2)
-    owners, alpha = column_owners(samples), settings.alpha
-    features = Features.fit(subsample(samples.values, FITTED_ROWS, rng), owners, rng)
+    rows = len(samples.labels)
+    chosen = rng.choice(rows, min(rows, rows_to_fit(len(samples.encoding.columns))), replace=False)
+    fitted = Fitted.of(raw_rows(samples, chosen), samples.encoding)
     if settings.exact:
-        width = sum(units * terms for units, terms in features.shapes.values())
+        width = sum(view.width for view in fitted.views) + fitted.coding.counts.shape[1]
         require_exact_fits(samples, 20 * width * sum(samples.usable_rows), all_pairs=False)
-    pairs = list(combinations(range(len(samples.names)), 2))
-    budget = replace(budget_of(settings, rng), enumerate=len(pairs) == 1)
-    steps = track(pairs, "Comparing pairs", len(pairs)) if pairs[1:] else pairs
-    compared = [_compare(samples, pair, features, budget, settings.exact) for pair in steps]
-    decision, tests = together([own.test for own in compared], alpha)
+    codes, places = fitted.coding(samples.raw), list(combinations(range(len(samples.names)), 2))
+    budget = replace(budget_of(settings, rng), enumerate=len(places) == 1)
+    pairs = [
+        Pair.compare(
+            samples,
+            own,
+            fitted,
+            codes,
+            budget,
+            settings.exact,
+            bool(settings.scores) and not own[0],
+        )
+        for own in (track(places, "Comparing pairs", len(places)) if places[1:] else places)
+    ]
+    decision, tests = together([pair.test for pair in pairs], settings.alpha)
     if samples.units is not None:
-        plain = together([own.plain or own.test for own in compared], alpha)[0]
+        plain = together([pair.plain or pair.test for pair in pairs], settings.alpha)[0]
         decision = replace(decision, independent_p=plain.p_value)
-    compared = [replace(own, test=test) for own, test in zip(compared, tests, strict=True)]
-    compared.sort(key=lambda own: (own.test.decision.p_value, -own.effect.auc))
+    pairs = [replace(pair, test=test) for pair, test in zip(pairs, tests, strict=True)]
+    against_first = pairs[: len(samples.names) - 1]
+    pairs.sort(key=lambda pair: (pair.test.decision.p_value, -pair.effect.auc))
 
-    # What is said of places and dependence, and drawn, is of the pair that differs most clearly.
-    test, pair = compared[0].test, samples.pair(*compared[0].pair)
-    explanation = explain(test, features, owners, pair, alpha)
-    order = np.argsort(-test.observed.by_column[:, 0], kind="stable")
-    details = {
-        "effect": max((own.effect for own in compared), key=lambda effect: effect.low),
-        "by_column": column_changes(pair, order, test.column_p, explanation.dependence, alpha),
+    # What is said of places and segments, and drawn, is of the pair that differs most clearly.
+    pair, ledger = pairs[0], Ledger(pairs)
+    accounts, rules = ledger.accounts(pair), segments(pair)
+    explanation = explain(pair, accounts)
+    details: dict[str, Any] = {
+        "effect": max((own.effect for own in pairs), key=lambda effect: effect.low),
+        "by_column": ledger.across_pairs() if pairs[1:] else tuple(own.change for own in accounts),
+        "segments": tuple(segment for segment, _ in rules),
+        "contrasts": ledger.contrasts() if pairs[1:] else None,
         "locations": explanation.locations,
-        "pictures": (*explanation.pictures, *column_pictures(pair, order)),
-        "pictured": pair.names,
+        "pictures": (
+            *explanation.pictures,
+            *column_pictures(pair, accounts),
+            *(own for _, own in rules[:2]),
+        ),
+        "pictured": pair.samples.names,
+        "scores": _scores(samples, against_first) if settings.scores else None,
     }
-    if pairs[1:]:
-        details |= across_pairs(samples, compared, explanation.dependence, alpha)
     parameters = {
-        "form": "exact" if all(own.exact for own in compared) else "linear",
-        "leading_view": test.leading_view,
-        "views": test.view_p,
+        "form": "exact" if all(own.test.exact for own in pairs) else "linear",
+        "leading_view": pair.test.leading_view,
+        "views": pair.test.view_p,
     }
-    return Finding(decision, parameters, details, notes=explanation.notes)
+    notes = (*explanation.notes, *near_copies(samples, rng))
+    if settings.scores and samples.rest:
+        notes += (Note("scored-rows", f"Only the {rows:,} rows that were used have scores."),)
+    return Finding(
+        decision,
+        parameters,
+        details,
+        notes=notes,
+        breakages=tuple(_breakages(samples, against_first)),
+    )
 
 
-def _compare(
-    samples: Samples, pair: tuple[int, int], features: Features, budget: Budget, exact: bool
-) -> Compared:
-    samples, rng = samples.pair(*pair), budget.rng
-    rows, design = samples.values, design_of(samples)
+def _breakages(samples: Samples, pairs: Sequence[Pair]) -> Iterator[Breakage]:
+    """At most one for a column in each later sample, and none where the loader found its cause."""
+    for pair in pairs:
+        told = {whole_name(own.column) for own in samples.breakages}
+        units, n = pair.samples.units, pair.design.n
+        for j, column in enumerate(samples.encoding.columns):
+            # So many odd rows would show in the column's own evidence.
+            if whole_name(column.name) not in told and pair.blame.margin_strength[j] > 1:
+                sides = None if units is None else (units[:n], units[n:])
+                if found := next(stray_values(pair.cells(j), pair.samples.names, sides), None):
+                    told.add(whole_name(column.name))
+                    yield replace(found, column=whole_name(column.name))
 
-    def tested(sums: GroupSums, budget: Budget) -> JointTest:
-        return joint_test(Views.fit(features, sums, column_starts(samples)), budget)
 
-    groups = Groups.of(design, None if exact else rng)
-    sums = GroupSums.of(rows, groups, features, with_variance=design.units is not None)
-    test, plain = tested(sums.settled(), budget), None
-    if design.units is not None:
-        plain = tested(sums.as_independent(rows, design, features, rng), budget.brief)
-    # With too few units to say more, the size is that of the difference between these very rows.
-    sized = design if groups.least_p <= budget.alpha else Design(design.labels)
-    effect = Effect(*held_out_auc(rows, sized, features, rng))
-    return Compared(pair, test, plain, effect, groups.movable > design.numbered.max())
+def _scores(samples: Samples, pairs: Sequence[Pair]) -> dict[str, Array]:
+    """Each later sample is scored against the first, and the first by its mean against them all."""
+    sides = [np.split(pair.scores, [pair.design.n]) for pair in pairs]
+    logits = np.concatenate(
+        [np.mean([own[0] for own in sides], axis=0), *(own[1] for own in sides)]
+    )
+    table = {"sample": np.array(samples.names, object)[samples.labels], "row": samples.file_rows}
+    for name, cells in samples.ids(np.arange(len(logits))).items():
+        table[f"{name} (id)" if name in (*table, "score") else name] = cells
+    return table | {"score": 0.5 + np.tanh(logits / 2) / 2}
 
 
 COMPARE = Method(
     "compare",
-    SizedSettings,
+    CompareSettings,
     run,
-    Holding(samples=MOST_SAMPLES),
-    undecided={"effect": Effect(0.5, 0.5, 0.5), "by_column": ()},
+    Holding(samples=MOST_SAMPLES, encoded=False),
+    undecided={"effect": Effect(0.5, 0.5, 0.5), "by_column": (), "segments": ()},
 )

@@ -1,51 +1,66 @@
-"""Three or more samples: which pairs differ, and in which columns."""
+"""Each column's account, and with three or more samples, which pairs differ."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-import numpy as np
+from twosample_cli.methods.compare.columns import Account, account
+from twosample_cli.methods.compare.pair import Pair
+from twosample_cli.methods.compare.vectors import find_vectors, vector_account, vector_p
+from twosample_cli.parallel import ordered_map
+from twosample_cli.result import ColumnChange, Contrast
 
-from twosample_cli.core.compare.joint import JointTest
-from twosample_cli.data.samples import Samples
-from twosample_cli.methods.compare.columns import column_changes
-from twosample_cli.result import ColumnChange, Contrast, Effect
-from twosample_cli.result.records import NO_CHANGE
-
-
-@dataclass(frozen=True)
-class Compared:
-    pair: tuple[int, int]
-    test: JointTest
-    plain: JointTest | None  # as if the rows were independent, where they are not
-    effect: Effect
-    exact: bool  # whether each unit was relabelled on its own
+THREADED_ROWS = 20_000  # speed: on fewer, a column's work is mostly the interpreter's
 
 
-def across_pairs(
-    samples: Samples, compared: Sequence[Compared], dependence: Mapping[int, str], alpha: float
-) -> dict[str, Any]:
-    """The result's `contrasts` and `by_column`. `dependence` is that of the first pair."""
-    evidence = np.array([own.test.observed.by_column[:, 0] for own in compared])
-    p_values = np.array([own.test.column_p for own in compared])
-    names = [column.name for column in samples.encoding.columns]
-    contrasts = tuple(
-        Contrast(
-            samples.names[own.pair[0]],
-            samples.names[own.pair[1]],
-            p_adjusted=own.test.decision.p_value,
-            auc=own.effect.auc,
-            columns=tuple(names[i] for i in np.argsort(-scores, kind="stable") if p[i] <= alpha),
+class Ledger:
+    """The columns as the user knows them, in which a vector is one."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        columns = pairs[0].samples.encoding.columns
+        self.pairs, self.vectors = pairs, find_vectors(columns)
+        items = {j for own in self.vectors.values() for j in own.tolist()}
+        self.places = {own.name: j for j, own in enumerate(columns) if j not in items}
+        self.names = [*self.places, *self.vectors]
+
+    def ranked(self, pair: Pair) -> list[tuple[float, float, str]]:
+        """Adjusted p, strength and name, the clearest first."""
+        blame = pair.blame
+        found = [(blame.p_adjusted[j], -blame.strength[j], name) for name, j in self.places.items()]
+        for name, items in self.vectors.items():
+            found.append(
+                (vector_p(pair, items, len(self.names)), -blame.strength[items].max(), name)
+            )
+        return sorted(found, key=lambda own: own[:2])
+
+    def account(self, pair: Pair, name: str) -> Account:
+        if name in self.vectors:
+            return vector_account(pair, name, self.vectors[name], len(self.names))
+        return account(pair, self.places[name], pair.alpha)
+
+    def accounts(self, pair: Pair) -> list[Account]:
+        spread = ordered_map if len(pair.design) > THREADED_ROWS else map
+        return list(spread(lambda own: self.account(pair, own[2]), self.ranked(pair)))
+
+    def contrasts(self) -> tuple[Contrast, ...]:
+        return tuple(
+            Contrast(
+                pair.samples.names[0],
+                pair.samples.names[1],
+                pair.test.decision.p_value,
+                pair.effect.auc,
+                tuple(name for p_value, _, name in self.ranked(pair) if p_value <= pair.alpha),
+                pair.effect.share,
+            )
+            for pair in self.pairs
         )
-        for own, scores, p in zip(compared, evidence, p_values, strict=True)
-    )
-    # Each column is described by the pair in which it differs most.
-    strongest = np.where(p_values.min(axis=0) <= alpha, evidence.argmax(axis=0), 0)
-    changes: dict[str, ColumnChange] = {}
-    for index in np.unique(strongest):
-        pair, own = samples.pair(*compared[index].pair), np.flatnonzero(strongest == index)
-        for change in column_changes(pair, own, p_values.min(axis=0), dependence, alpha):
-            words = f"{pair.names[0]} to {pair.names[1]}: " * (change.change != NO_CHANGE)
-            changes[change.name] = replace(change, change=words + change.change)
-    order = np.argsort(-evidence.max(axis=0), kind="stable")
-    return {"contrasts": contrasts, "by_column": tuple(changes[names[i]] for i in order)}
+
+    def across_pairs(self) -> tuple[ColumnChange, ...]:
+        """Each column is described by the pair in which it differs most."""
+        ranked = [(own, pair) for pair in self.pairs for own in self.ranked(pair)]
+        changes: dict[str, ColumnChange] = {}
+        for (_, _, name), pair in sorted(ranked, key=lambda entry: entry[0][:2]):
+            if name not in changes:
+                change = self.account(pair, name).change
+                words = "{} to {}: ".format(*pair.samples.names) * (change.kind != "none")
+                changes[name] = replace(change, change=words + change.change)
+        return tuple(changes.values())

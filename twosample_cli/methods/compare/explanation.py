@@ -1,117 +1,100 @@
 """Differences that no single column shows: in dependence, in one place, or spread thinly."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.compare.features import Features
-from twosample_cli.core.compare.joint import JointTest, pair_evidence
+from twosample_cli.core.compare.views.places import Places
 from twosample_cli.core.kernels import gaussian, squared_distances
-from twosample_cli.data.samples import Samples
+from twosample_cli.methods.compare.columns import Account
+from twosample_cli.methods.compare.pair import Pair
+from twosample_cli.methods.compare.words import joined
 from twosample_cli.methods.pictures import column_scatter
 from twosample_cli.result import Location, Note
 from twosample_cli.result.locations import Scatter
 
-NAMED_PAIRS = 3
-LOCATIONS = 3
-DEPENDENCE_VIEWS = ("pairs", "covariance", "whitened covariance")
+LOCATIONS, KEY_COLUMNS = 3, 4
+COUNTED_ROWS = 20_000  # speed: of each sample, for the shares that lie near a location
 THIN_CHANGES = {
     "locations": "small shifts in many columns add up",
+    "common": "many columns changed a little, in the same way",
     "axes": "columns that move together have shifted against one another",
-    "spreads": "small changes of spread in many columns add up",
 }
+DEPENDENCE_VIEWS = ("surprise", "pairs", "covariance", "oblique")
 
 
 @dataclass(frozen=True)
 class Explanation:
-    dependence: dict[int, str] = field(default_factory=dict)  # words, by the column's index
     locations: tuple[Location, ...] = ()
     pictures: tuple[Scatter, ...] = ()
     notes: tuple[Note, ...] = ()
 
 
-def explain(
-    test: JointTest, features: Features, owners: Array, samples: Samples, alpha: float
-) -> Explanation:
-    """`owners` gives the file's column for each encoded one."""
-    if test.decision.p_value > alpha:
+def explain(pair: Pair, accounts: Sequence[Account]) -> Explanation:
+    """`accounts` are in the order of their evidence."""
+    leading = pair.test.leading_view
+    if pair.test.decision.p_value > pair.alpha:
         return Explanation()
-    changed = test.column_p <= alpha
-    order = np.argsort(-pair_evidence(test.observed)[:, 0], kind="stable")
-    # A change in a column's own distribution also moves its products with other columns.
-    pairs = order[
-        (test.pair_p[order] <= alpha) & ~changed[owners[features.pairs[:, order]]].any(axis=0)
-    ]
-    if not changed.any() and test.leading_view in THIN_CHANGES:
-        message = f"No column differs clearly on its own; {THIN_CHANGES[test.leading_view]}."
+    changed = [own for own in accounts if own.cause]
+    related = [own for own in changed if own.change.kind == "dependence"]
+    if leading in ("local", "kernel") and len(related) == len(changed):
+        return _local(pair, alone=not changed)
+    if related and len(related) == len(changed):
+        columns, partner = pair.samples.encoding.columns, related[0].partner
+        names = [related[0].change.name, *([] if partner is None else [columns[partner].name])]
+        names.sort(key=[column.name for column in columns].index)
+        where = f"between {joined(names)}" if names[1:] else f"for {names[0]}"
+        message = f"No column differs on its own, but the dependence changed, most clearly {where}."
+        return Explanation(notes=(Note("dependence", message),))
+    if changed:
+        return Explanation()
+    if leading in THIN_CHANGES:
+        message = f"No column differs clearly on its own; {THIN_CHANGES[leading]}."
         return Explanation(notes=(Note("spread-out", message),))
-    if not changed.any() and not len(pairs) and test.leading_view in DEPENDENCE_VIEWS:
-        pairs = order[:NAMED_PAIRS]
-    if test.leading_view in ("local", "kernel") and not len(pairs):
-        return _local(test, features, samples, alone=not changed.any())
-    if len(pairs):
-        return _dependence(test, features, owners, samples, pairs, alone=not changed.any())
-    return Explanation()
+    message = "No column differs clearly on its own, but the dependence between them changed."
+    return Explanation(notes=(Note("dependence", message),) * (leading in DEPENDENCE_VIEWS))
 
 
-def _dependence(
-    test: JointTest, features: Features, owners: Array, samples: Samples, pairs: Array, alone: bool
-) -> Explanation:
-    names, evidence = samples.encoding.feature_names, pair_evidence(test.observed)[:, 0]
-    words: dict[int, str] = {}
-    named = []
-    for pair in pairs[:100]:
-        a, b = features.pairs[:, pair]
-        if np.square(test.observed.z["pairs"][pair, 0, 0]) < evidence[pair]:
-            kind, detail = "dependence", "changed shape"
-        else:
-            first, second = (
-                _correlation(s[:100_000, a], s[:100_000, b]) for s in (samples.x, samples.y)
-            )
-            kind, detail = "correlation", f"{first:.2f} to {second:.2f}"
-        named.append(f"{names[a]} and {names[b]} ({kind} {detail})")
-        for own, other in ((a, b), (b, a)):
-            words.setdefault(owners[own], f"{kind} with {names[other]} {detail}")
-    lead = "No column differs on its own, but the dependence" if alone else "The dependence also"
-    message = f"{lead} changed, most clearly between {'; '.join(named[:NAMED_PAIRS])}."
-    picture = column_scatter(
-        "The dependence that changed most", samples, owners[features.pairs[:, pairs[0]]]
-    )
-    return Explanation(words, pictures=(picture,), notes=(Note("dependence", message),))
-
-
-def _correlation(a: Array, b: Array) -> float:
-    a, b = a - a.mean(), b - b.mean()
-    return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-300))
-
-
-def _local(test: JointTest, features: Features, samples: Samples, alone: bool) -> Explanation:
-    """The landmarks that stand out, each away from those before it."""
-    z = test.observed.z["bumps"][..., 0]
-    scale = np.abs(z).argmax(axis=1)
-    scores, widths = z[np.arange(len(z)), scale], features.bandwidths[scale]
+def _local(pair: Pair, alone: bool) -> Explanation:
+    """The landmarks that stand out, each away from those before it. They are real rows."""
+    (seen,), samples = pair.test.of(Places), pair.samples
+    view = seen.view
+    assert isinstance(view, Places)
+    z = seen.z.reshape(len(view.bandwidths), -1)
+    scale = np.abs(z).argmax(axis=0)
+    scores, widths = z[scale, np.arange(len(scale))], view.bandwidths[scale]
     remaining = np.abs(scores)
     chosen: list[int] = []
     while len(chosen) < LOCATIONS and remaining.max() > 0.75 * np.abs(scores).max():
         chosen.append(best := int(remaining.argmax()))
-        squared = squared_distances(features.landmarks[[best]], features.landmarks)[0]
+        squared = squared_distances(view.landmarks[[best]], view.landmarks)[0]
         remaining = remaining * (gaussian(squared, widths[best]) < 0.05)
-    marks = samples.encoding.decode(features.landmarks[chosen])
-    leading = np.argsort(-test.observed.by_column[:, 0], kind="stable")[:4]
-    key_columns = tuple(samples.encoding.columns[i].name for i in leading)
+    marks, leading = pair.fitted.rows[chosen], pair.blame.order[:KEY_COLUMNS]
+    distances = [
+        squared_distances(view.landmarks[chosen], view.points(codes))
+        for codes in pair.some_codes(COUNTED_ROWS)
+    ]
     locations = tuple(
         Location(
-            samples.encoding.cells(mark),
+            cells := samples.encoding.cells(mark),
             samples.names[int(scores[j] < 0)],
             abs(float(scores[j])),
-            key_columns,
+            tuple(samples.encoding.columns[i].name for i in leading),
+            example=cells,
+            shares=_shares(distances[0][place], distances[1][place], np.sign(scores[j])),
         )
-        for j, mark in zip(chosen, marks, strict=True)
+        for place, (j, mark) in enumerate(zip(chosen, marks, strict=True))
     )
     message = "No column differs on its own; the samples differ in where their rows lie together."
-    return Explanation(
-        locations=locations,
-        pictures=(column_scatter("Where the samples differ", samples, leading[:2], marks),),
-        notes=(Note("joint", message),) * alone,
-    )
+    picture = column_scatter("Where the samples differ", samples, leading[:2], marks)
+    return Explanation(locations, (picture,), (Note("joint", message),) * alone)
+
+
+def _shares(first: Array, second: Array, sign: float) -> tuple[float, float]:
+    """Of each sample, in the ball round a location in which the denser one leads most clearly."""
+    radii = np.sort(np.concatenate([first, second]))[: (len(first) + len(second)) // 2]
+    a, b = (np.sort(own).searchsorted(radii, "right") / len(own) for own in (first, second))
+    best = np.argmax(sign * (a - b) / np.sqrt(a * len(first) + b * len(second)))
+    return float(a[best]), float(b[best])

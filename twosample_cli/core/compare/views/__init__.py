@@ -1,0 +1,32 @@
+"""The views. Each suits one kind of change, and has a share of alpha if the table allows it."""
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.compare.coding import Coding
+from twosample_cli.core.compare.views.base import View
+from twosample_cli.core.compare.views.cells import Levels, Precision, Ranges, Values
+from twosample_cli.core.compare.views.correlations import Axes, Pairs
+from twosample_cli.core.compare.views.margins import Margins
+from twosample_cli.core.compare.views.places import Places
+from twosample_cli.core.compare.views.segments import Segments, Shifts
+from twosample_cli.core.compare.views.surprise import Surprise
+from twosample_cli.parallel import ordered_map
+
+VIEWS = (
+    Surprise,
+    Margins,
+    Levels,
+    Values,
+    Precision,
+    Ranges,
+    Segments,
+    Shifts,
+    Pairs,
+    Axes,
+    Places,
+)
+
+
+def fit_views(coding: Coding, codes: Array) -> list[View]:
+    """`codes` are those of the rows that the coding was fitted to, in random order."""
+    fitted = ordered_map(lambda kind: kind(coding, codes), VIEWS)
+    return [view for view in fitted if view.width]

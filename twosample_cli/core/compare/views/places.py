@@ -1,0 +1,61 @@
+"""How many rows lie near each of some rows, at several scales."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.compare.coding import MISSING, Coding, look_up
+from twosample_cli.core.compare.views.base import RowView, Scores
+from twosample_cli.core.kernels import gaussian, median_distance, squared_distances
+
+# Speed.
+LANDMARKS, FITTED_ROWS = 192, 2_000
+PLACED_LEVELS = 8  # of a category; its others lie together
+
+
+class Places(RowView):
+    """Gaussian bumps: the most changed one, and for each width their sum, which is like an MMD."""
+
+    weights: ClassVar = {"local": 0.045, "kernel": 0.05}
+    most_rows = 4_000
+
+    def __init__(self, coding: Coding, codes: Array) -> None:
+        self.coding = coding
+        marked = np.zeros(coding.counts.shape, bool)
+        marked[:, MISSING], marked[coding.nominal, : PLACED_LEVELS + 1] = True, True
+        self.marks = np.nonzero(marked & (coding.counts > 0))
+        points = self.points(codes[:, :FITTED_ROWS])
+        self.landmarks = points[:LANDMARKS]
+        median = median_distance(points, np.random.default_rng(0))
+        self.bandwidths = _bandwidths(squared_distances(self.landmarks, points), median)
+        self.width = len(self.landmarks) * len(self.bandwidths)
+        self.owners, self.costs = np.empty((self.width, 0), int), np.zeros(self.width)
+
+    def points(self, codes: Array) -> Array:
+        numbers = look_up(self.coding.scaled, codes, self.coding.ordered)
+        return np.hstack([numbers, self.marks[1] == codes[self.marks[0]].T])
+
+    def factors(self, codes: Array) -> tuple[Array, Array]:
+        # In units of the first bandwidth, so that single precision holds any scale of data.
+        squared = squared_distances(self.points(codes), self.landmarks) / self.bandwidths[0] ** 2
+        squared = np.minimum(squared, 1e6, out=squared).astype(np.float32)
+        bumps = np.hstack([gaussian(squared, own) for own in self.bandwidths / self.bandwidths[0]])
+        return bumps, bumps
+
+    def score(self, z: Array, squares: Array, spread: Array) -> Scores:
+        scores = super().score(z, squares, spread)
+        variances = np.square(spread).reshape(len(self.bandwidths), 1, -1)
+        by_width = squares.reshape(len(self.bandwidths), len(self.landmarks), -1)
+        scores.statistics["kernel"] = (variances @ by_width)[:, 0]
+        return scores
+
+
+def _bandwidths(squared: Array, median: float) -> Array:
+    """Halving from the median distance, until landmarks have no neighbours but their copies."""
+    ladder = 0.7 * median / 2 ** np.arange(8)
+    for depth, width in enumerate(ladder[2:], 2):
+        near = (squared < 8 * width**2) & (squared > 1e-6 * width**2)
+        if near.sum(axis=1).max() < 6:
+            return ladder[:depth]
+    return ladder

@@ -1,0 +1,120 @@
+"""The views fitted once to the pooled rows, and two samples seen through them."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.compare.coding import Coding
+from twosample_cli.core.compare.effect import auc_interval, held_out_scores, share_interval
+from twosample_cli.core.compare.joint import JointTest, joint_test
+from twosample_cli.core.compare.views import fit_views
+from twosample_cli.core.compare.views.base import View
+from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.groups import Budget
+from twosample_cli.data.encode.encoding import Encoding
+from twosample_cli.data.samples import Samples
+from twosample_cli.methods.base import design_of
+from twosample_cli.methods.compare.blame import Blame
+from twosample_cli.methods.compare.cells import Cells
+from twosample_cli.result import Effect
+
+FITTED_CELLS, FITTED_ROWS = 400_000, (2_000, 16_000)  # speed: the fewest rows, and the most
+GLANCED_ROWS = 5_000  # speed: of each sample, for a first look at the rows as independent draws
+
+
+@dataclass(frozen=True)
+class Fitted:
+    rows: Array  # the raw rows that it was fitted to
+    coding: Coding
+    views: list[View]
+
+    @classmethod
+    def of(cls, rows: Array, encoding: Encoding) -> "Fitted":
+        """`rows` are in random order."""
+        levels = [len(column.levels) for column in encoding.columns]
+        coding = Coding.fit(rows, levels, encoding.scaling.apply)
+        return cls(rows, coding, fit_views(coding, coding([rows])))
+
+
+def rows_to_fit(columns: int) -> int:
+    return int(np.clip(FITTED_CELLS // columns, *FITTED_ROWS))
+
+
+def raw_rows(samples: Samples, index: Array) -> Array:
+    """Of the samples' rows, one sample after the other."""
+    rows, start = np.empty((len(index), samples.raw[0].shape[1])), 0
+    for own in samples.raw:
+        inside = (index >= start) & (index < start + len(own))
+        rows[inside], start = own[index[inside] - start], start + len(own)
+    return rows
+
+
+@dataclass(frozen=True)
+class Pair:
+    places: tuple[int, int]  # among all the samples
+    samples: Samples
+    fitted: Fitted
+    codes: Array
+    test: JointTest
+    plain: JointTest | None  # as if the rows were independent, where they are not
+    effect: Effect
+    scores: Array  # the witness's, of each row; NaN for those that it did not score
+    alpha: float
+    _cells: dict[int, Cells] = field(default_factory=dict)
+
+    @classmethod
+    def compare(
+        cls,
+        samples: Samples,
+        places: tuple[int, int],
+        fitted: Fitted,
+        codes: Array,
+        budget: Budget,
+        exact: bool,
+        every_row: bool,
+    ) -> "Pair":
+        if len(samples.names) > 2:
+            codes = codes.compress(np.isin(samples.labels, places), axis=1)
+        samples = samples.pair(*places)
+        design, views = design_of(samples), fitted.views
+        test, plain = joint_test(views, codes, design, budget, exact), None
+        if design.units is not None:
+            plain = _as_independent(views, codes, Design(design.labels), budget.brief)
+        # With too few units to say more, the size is that of these very rows' difference.
+        design = design if test.decision.least_p <= budget.alpha else Design(design.labels)
+        tested, scores = held_out_scores(fitted.coding, views, codes, design, budget.rng, every_row)
+        held_out = scores[tested], design.take(tested)
+        effect = Effect(*auc_interval(*held_out), *share_interval(*held_out))
+        return cls(places, samples, fitted, codes, test, plain, effect, scores, budget.alpha)
+
+    @cached_property
+    def design(self) -> Design:
+        return design_of(self.samples)
+
+    @cached_property
+    def blame(self) -> Blame:
+        return Blame.of(self.test, len(self.samples.encoding.columns), self.alpha)
+
+    def cells(self, column: int) -> Cells:
+        if column not in self._cells:
+            first, second = (raw[:, column] for raw in self.samples.raw)
+            steps = self.fitted.coding.steps.get(column, np.empty(0))
+            self._cells[column] = Cells(
+                self.samples.encoding.columns[column], (first, second), steps
+            )
+        return self._cells[column]
+
+    def some_codes(self, most: int) -> list[Array]:
+        """Of evenly spaced rows of each sample."""
+        parts = np.split(self.codes, [self.design.n], axis=1)
+        return [part[:, :: -(-part.shape[1] // most)] for part in parts]
+
+
+def _as_independent(views: list[View], codes: Array, design: Design, budget: Budget) -> JointTest:
+    """What some of the rows show beyond doubt, all of them would."""
+    some = design.split(1, GLANCED_ROWS, budget.rng)[0]
+    test = joint_test(views, codes.take(some, axis=1), design.take(some), budget)
+    settled = len(some) == len(design) or test.decision.p_value * (budget.permutations + 1) < 1.5
+    return test if settled else joint_test(views, codes, design, budget)
