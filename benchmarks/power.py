@@ -140,8 +140,10 @@ def coverage_trial(shift, width, rows, seed):
     """Whether the interval holds the witness's own AUC, and whether it lies above the best one."""
     from scipy.stats import mannwhitneyu, norm
 
-    from twosample_cli.core.compare.effect import Witness, auc_interval
-    from twosample_cli.core.compare.features import Features
+    from twosample_cli.core.compare.coding import Coding
+    from twosample_cli.core.compare.effect import auc_interval
+    from twosample_cli.core.compare.views import fit_views
+    from twosample_cli.core.compare.witness import Witness
     from twosample_cli.core.resampling.design import Design
 
     rng = np.random.default_rng(seed)
@@ -151,12 +153,12 @@ def coverage_trial(shift, width, rows, seed):
         y[:, 0] += shift
         return x, y
 
-    x, y = sample(rows)
-    features = Features.fit(rng.permutation(np.vstack([x, y])), np.arange(width), rng)
-    witness = Witness.fit(x[: rows // 2], y[: rows // 2], features)
-    scores = witness(np.vstack([x[rows // 2 :], y[rows // 2 :]]))
-    _, low, high = auc_interval(scores, Design.of_rows([len(scores) // 2] * 2))
-    fresh = [witness(part) for part in sample(4000)]
+    training, tested, half = sample(rows // 2), sample(rows // 2), Design.of_rows([rows // 2] * 2)
+    pooled = rng.permutation(np.vstack([*training, *tested]))
+    coding = Coding.fit(pooled, [0] * width, lambda numbers: numbers)
+    witness = Witness(coding, fit_views(coding, coding([pooled])), coding(training), half, rng)
+    _, low, high = auc_interval(witness(coding(tested)), half)
+    fresh = [witness(coding([part])) for part in sample(4000)]
     own, best = mannwhitneyu(*fresh[::-1]).statistic / 4000**2, norm.cdf(shift / np.sqrt(2))
     return low <= own <= high, low > best, high < best
 

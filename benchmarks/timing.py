@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-TWOSAMPLE = str(Path(sys.executable).with_name("twosample"))
+# An installed wheel starts sooner than a checkout among the tools of development.
+TWOSAMPLE = os.environ.get("TWOSAMPLE") or str(Path(sys.executable).with_name("twosample"))
 PATIENCE_SECONDS = 2  # a run is repeated, and the best time kept, until this much has passed
 FLOOR = """
 import sys, typer, numpy, pyarrow.csv

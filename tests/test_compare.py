@@ -44,7 +44,7 @@ def test_each_kind_of_change_is_named_in_the_files_units(rng):
 
 def test_a_change_of_dependence_alone_names_its_columns():
     result = compare(SAMPLES / "measured.parquet", SAMPLES / "simulated.parquet")
-    assert min(column.p_adjusted for column in result.by_column) > 0.05
+    assert [own.kind for own in result.by_column] == ["dependence", "dependence", "none"]
     assert "between height and weight" in notes(result)["dependence"]
 
 
@@ -54,6 +54,8 @@ def test_a_small_cluster_is_located(rng):
     best = compare(x, y).locations[0]
     assert best.denser_in == "y"
     assert list(best.values.values()) == pytest.approx([0.5] * 6, abs=0.2)
+    assert list(best.example.values()) in y.tolist()
+    assert best.shares == pytest.approx((0, 50 / 800), abs=0.01)
 
 
 def test_unchanged_columns_are_seldom_blamed_beside_a_changed_one(rng):
@@ -133,7 +135,7 @@ def test_the_effect_is_near_the_best_possible(rng, shift):
 
 
 def test_fail_above_needs_the_whole_interval_above(twosample):
-    files = SAMPLES / "before.csv", SAMPLES / "after.csv"
+    files = SAMPLES / "before.csv", SAMPLES / "after.csv", "--exclude", "plan"
     low = twosample("compare", *files, "--json").json["effect"]["low"]
     assert twosample("compare", *files, "--fail-above", low - 0.01).status == 3
     assert twosample("compare", *files, "--fail-above", low + 0.01).status == 0

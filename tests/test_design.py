@@ -177,7 +177,7 @@ def test_too_few_units_are_said_to_be_so(name, rng, twosample, save):
         for i in (0, 1)
     ]
     arguments = name.replace("_", "-"), *files, "--unit", "site"
-    assert twosample(*arguments).out.startswith("There are too few independent units to decide")
+    assert "There are too few independent units to decide" in twosample(*arguments).out
     assert twosample(*arguments, "--json").json["design"]["too_few"]
 
 

@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ContextDecorator
 from functools import cache
 from typing import Any, TypeVar
 
@@ -27,7 +28,7 @@ def _blas() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-class _SharedLimit:
+class _SharedLimit(ContextDecorator):
     """The limit is the whole process's: the first call in sets it, and the last out lifts it."""
 
     def __init__(self) -> None:

@@ -1,5 +1,6 @@
 """The `twosample` command: the one place that prints errors and chooses an exit status."""
 
+import ctypes
 import gc
 import os
 import signal
@@ -93,7 +94,16 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+def _keep_freed_memory() -> None:
+    """glibc hands each large array back to the kernel, and faulting it in again takes a tenth of
+    a run. These are its M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(-3, 16 << 20)
+        libc.mallopt(-1, 64 << 20)
+
+
 def main() -> None:
+    _keep_freed_memory()
     # Imports would set off collections that free nothing, and take a tenth of a small run.
     gc.set_threshold(100_000)
     # Left to their default, these end the process without removing the copy of piped input.

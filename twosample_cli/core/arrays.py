@@ -17,3 +17,25 @@ def blocks(rows: int, width: int, cells: int = 2**20) -> list[slice]:
 def subsample(rows: Array, most: int, rng: np.random.Generator) -> Array:
     """At most `most` of the rows, in random order."""
     return rows[rng.choice(len(rows), min(most, len(rows)), replace=False)]
+
+
+@np.errstate(all="ignore")
+def count_below(knots: Array, values: Array) -> Array:
+    """`knots.searchsorted(values)`, with anything for NaN. A grid settles most values at a look-up,
+    which is several times faster than a binary search whose every branch is a guess."""
+    size = min(len(values) // 4, 2**14)
+    low, high = knots[[len(knots) // 16, -1 - len(knots) // 16]].astype(float)
+    if size < 4 * len(knots) or not 1e-300 < high - low < 1e300:
+        return knots.searchsorted(values)
+
+    def cell(numbers: Array) -> Array:
+        return np.fmin(np.fmax((numbers - low) * (size / (high - low)), 0), size).astype(np.intp)
+
+    below, padded = (
+        cell(knots).searchsorted(np.arange(size + 1)).take(cell(values)),
+        np.append(knots, np.inf),
+    )
+    below += padded.take(below) < values
+    unsettled = np.flatnonzero(padded.take(below) < values)
+    below[unsettled] = knots.searchsorted(values[unsettled])
+    return below

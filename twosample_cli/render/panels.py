@@ -24,7 +24,10 @@ def draw_histogram(axes: Axes, picture: Histogram) -> None:
     places = np.arange(len(picture.levels))
     for sample, (shares, colour) in enumerate(zip(picture.shares, COLOURS, strict=True)):
         if picture.edges is None:
-            axes.barh(places + 0.4 * sample - 0.2, shares, 0.38, color=colour)
+            bars = axes.barh(places + 0.4 * sample - 0.2, shares, 0.38, color=colour)
+            if len(places) <= 4:  # so that a bar of nothing is seen too
+                axes.bar_label(bars, [f"{100 * own:.3g}%" for own in shares], padding=2)
+                axes.margins(x=0.22)
         else:
             axes.stairs(shares, picture.edges, color=colour, fill=True, alpha=0.3)
             axes.stairs(shares, picture.edges, color=colour, linewidth=1.2)
@@ -80,4 +83,9 @@ def draw_null(axes: Axes, result: Result) -> None:
         axes.locator_params(axis="x", nbins=4)
     axes.set(title="Statistic against its null", yticks=[])
     axes.spines["left"].set_visible(False)
-    axes.legend(frameon=True, edgecolor="none", framealpha=0.85)
+    axes.legend(
+        loc="best" if result.statistic < 3 * result.threshold else "upper center",
+        frameon=True,
+        edgecolor="none",
+        framealpha=0.85,
+    )

@@ -33,14 +33,14 @@ thead th { border-bottom: 1px solid #bbb; }
 .panels { display: grid; grid-template-columns: repeat(auto-fill, minmax(18rem, 1fr));
           gap: 0 1rem; }
 .panels img { width: 100%; margin-top: .5rem; }
-table.found td:first-child { min-width: 7rem; }
+table.found td:first-child { overflow-wrap: break-word; max-width: 42rem; }
 @media (max-width: 36rem) {
   body { margin: 1rem auto; } h1 { font-size: 1.35rem; } .broken { font-size: 1rem; }
   th, td { padding-right: .8rem; }
   table.found, table.found tbody { display: block; } table.found thead, td:empty { display: none; }
   table.found tr { display: flex; flex-wrap: wrap; border-top: 1px solid #ddd; padding: .3rem 0; }
   table.found td { padding: 0 .8rem 0 0; }
-  table.found td:first-child { font-weight: 600; min-width: 0; }
+  table.found td:first-child { font-weight: 600; overflow-wrap: anywhere; }
   table.found td:last-child:not(.number) { flex-basis: 100%; }
   td.number::before { content: attr(title) " "; color: #595959; font-size: .85rem; }
 }

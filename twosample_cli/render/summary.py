@@ -10,7 +10,7 @@ from twosample_cli.render.series import series_sections, series_verdict
 from twosample_cli.render.text import Section, listed, number, printable
 from twosample_cli.result import Design, IgnoredColumn, Result, TimeRange
 
-MOST_BREAKAGES, MOST_RANGES = 10, 2
+MOST_BREAKAGES, MOST_RANGES = 6, 2
 FORMS = {
     "linear": "linear-time form",
     "streamed": "rows streamed",

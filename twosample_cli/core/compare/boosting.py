@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, count_below
 
 # Speed: few and bold steps, since the trees only finish what a regression began.
 BINS, DEPTH, MOST_TREES, RATE, PATIENCE = 64, 4, 60, 0.3, 4
@@ -43,7 +43,7 @@ class Forest:
 
     def _bins(self, values: Array) -> Array:
         return np.array(
-            [e.searchsorted(v) for e, v in zip(self.edges, values, strict=True)], np.uint8
+            [count_below(e, v) for e, v in zip(self.edges, values, strict=True)], np.uint8
         )
 
 

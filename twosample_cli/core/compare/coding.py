@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, count_below
 from twosample_cli.core.compare.digits import find_steps, roundness
 from twosample_cli.parallel import ordered_map
 
@@ -70,7 +70,7 @@ class Scale:
             codes = self.by_level.take(np.where(missing, 0, cells).astype(np.intp))
         else:
             assert self.knots is not None
-            below = self.knots.searchsorted(cells)
+            below = count_below(self.knots, cells)
             codes = 2 * below + 1 + (self.knots.take(below, mode="clip") == cells)
         codes[missing] = MISSING
         return codes

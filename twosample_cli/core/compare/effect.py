@@ -56,11 +56,12 @@ def share_interval(scores: Array, design: Design) -> tuple[float, float, float]:
     above, signs = np.zeros(len(design)), np.where(design.labels, 1, -1)
     for own in held, ~held:
         first, second = (np.sort(scores[~own & (signs == sign)]) for sign in (-1, 1))
-        if len(first) and len(second):
+        if len(first) and len(second) and own.any():
             cuts = np.unique(scores[~own])
             a, b = (side.searchsorted(cuts, "right") / len(side) for side in (first, second))
             # Of equal gaps the one nearest to an end is the surest.
-            best = np.argmax(a - b - np.sqrt(a * (1 - a) / len(first) + b * (1 - b) / len(second)))
+            errors = np.sqrt(a * (1 - a) / len(first) + b * (1 - b) / len(second))
+            best = np.argmax(a - b - Z_95 * errors)
             above[own] = scores[own] > cuts[best : best + 2].mean()
             # Centred, so that the halves' different cuts add no variance.
             above[own] -= above[own].mean()

@@ -1,7 +1,8 @@
 """One p-value from all the views, and family-wise p-values for the columns (Westfall and Young)."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -28,7 +29,7 @@ class Seen:
 
     view: View
     z: Array  # of each feature, under the observed labels; positive where the first sample has more
-    evidence: Array  # findings x labellings, the observed first; or that alone, if they are many
+    evidence: Array  # findings x labellings, the observed first; but for margins, that alone
     strength: Array  # each finding's evidence by Student's t, which no difference saturates
     maxima: Array  # the strongest finding's evidence, for each labelling
 
@@ -60,6 +61,8 @@ class Standardised:
         self.third = np.einsum("ij,ij->j", squares, terms) / self.spread**3 * np.float32(skew)
         self.fourth = np.einsum("ij,ij->j", squares, squares) / self.spread**4
         self.skewed, self.observed = abs(skew) > NEARLY_EQUAL, sums.groups.observed
+        self.kept: list[Array] = []
+        self.batches: list[dict[str, Array]] = []
 
     def score(self, weights: Array) -> Scores:
         z = self.sums @ weights.T
@@ -78,28 +81,34 @@ class Standardised:
             squares *= (1.5 / self.units - 1) * np.log1p(-explained) / (explained + 1e-9)
         return self.view.score(z, squares, self.spread)
 
-    def permute(self, contrasts: Iterable[Array]) -> tuple[Seen, Array, dict[str, Array]]:
-        """Also, by labelling: the most evidence against a column, and each statistic's 1/p."""
+    def add(self, contrasts: Array) -> None:
+        """Score more labellings, of which the very first is the observed one."""
         owned = (self.view.owners >= 0).any(axis=1)
-        kept: list[Array] = []
-        maxima, blames, batches = [], [], []
-        for weights in contrasts:
-            statistics, evidence = self.score(weights)
-            kept.append(
-                evidence if isinstance(self.view, Margins) else evidence[:, : int(not kept)].copy()
-            )
-            maxima.append(evidence.max(axis=0, initial=0))
-            blames.append(maxima[-1] if owned.all() else evidence[owned].max(axis=0, initial=0))
-            batches.append(statistics)
-        inverse_p = {}
-        for name in batches[0]:
-            rows = np.hstack([np.atleast_2d(batch[name]) for batch in batches]).astype(float)
-            inverse_p[name] = np.exp([_evidence(row) for row in rows]).mean(axis=0)
+        for part in blocks(len(contrasts), 1, LABELLINGS_AT_ONCE):
+            statistics, evidence = self.score(contrasts[part])
+            if not self.kept or isinstance(self.view, Margins):
+                self.kept.append(evidence)
+            top = evidence.max(axis=0, initial=0)
+            blame = top if owned.all() else evidence[owned].max(axis=0, initial=0)
+            self.batches.append({"top": top, "blame": blame, **statistics})
+
+    def gathered(self, name: str) -> Array:
+        return np.hstack([batch[name] for batch in self.batches]).astype(float)
+
+    def shares(self) -> dict[str, Array]:
+        """For each labelling, each statistic's weight over its p."""
+        return {
+            name: weight * np.exp([*map(_evidence, np.atleast_2d(self.gathered(name)))]).mean(0)
+            for name, weight in self.view.weights.items()
+            if name in self.batches[0]
+        }
+
+    def seen(self) -> Seen:
         z = self.sums @ self.observed[:, None]
         t = z / np.sqrt(np.maximum(1 - np.square(z) / self.units, 1e-4))
         strength = self.view.score(t, np.square(t), self.spread).evidence[:, 0]
-        seen = Seen(self.view, z[:, 0], np.hstack(kept), strength, np.hstack(maxima).astype(float))
-        return seen, np.hstack(blames), inverse_p
+        evidence = np.hstack(self.kept)[:, : None if isinstance(self.view, Margins) else 1]
+        return Seen(self.view, z[:, 0], evidence.copy(), strength, self.gathered("top"))
 
 
 def joint_test(
@@ -108,30 +117,16 @@ def joint_test(
     """The statistic is the log of a weighted mean of 1/p over the views: a soft minimum p."""
     groups = Groups.of(design, None if exact else budget.rng, GROUPS)
     sums = sums_by_group(views, codes, groups, budget.rng, np.inf if exact else design.sizes.min())
-    # Each view draws the same labellings again, where they are too many to keep.
-    seed, few = budget.rng.integers(2**63), budget.permutations * len(groups.sizes) < 2**24
-
-    def contrasts() -> Iterator[Array]:
-        for batch in groups.contrasts(replace(budget, rng=np.random.default_rng(seed))):
-            yield from (batch[part] for part in blocks(len(batch), 1, LABELLINGS_AT_ONCE))
-
-    held = list(contrasts()) if few else None
-
-    def permuted(place: int) -> tuple[Seen, Array, dict[str, Array]]:
-        return Standardised(views[place], sums[place].settled()).permute(held or contrasts())
-
-    seen, blames, inverse_p = zip(*ordered_map(permuted, range(len(views))), strict=True)
-    shares = {
-        name: view.weights[name] * values
-        for view, own in zip(views, inverse_p, strict=True)
-        for name, values in own.items()
-    }
+    scorers = [*ordered_map(lambda i: Standardised(views[i], sums[i].settled()), range(len(views)))]
+    for contrasts in groups.contrasts(budget):
+        list(ordered_map(partial(Standardised.add, contrasts=contrasts), scorers))
+    shares = {name: share for scorer in scorers for name, share in scorer.shares().items()}
     decision = decide(np.log(sum(shares.values())), budget.alpha, TOLERANCE)
     return JointTest(
         replace(decision, least_p=groups.least_p),
-        seen,
+        tuple(scorer.seen() for scorer in scorers),
         {name: float(p_among(share, share[0])) for name, share in shares.items()},
-        np.max(blames, axis=0).astype(float),
+        np.max([scorer.gathered("blame") for scorer in scorers], axis=0),
         max(shares, key=lambda name: shares[name][0]),
         groups.movable > design.numbered.max(),
     )

@@ -20,11 +20,24 @@ def variation(first: Array, second: Array) -> float:
     n, m = (max(own.sum(axis=-1).max(), 1) for own in (first, second))
     a, b = np.array([first - 1, first]).clip(0), np.array([second, second - 1]).clip(0)
     z = (b / m - a / n) / np.sqrt((a + b) / (n * m) + 1e-300)
+    # Among more cells, one must stand further out to be believed.
+    doubt = 0.5 + 0.4 * np.log(
+        np.maximum(np.count_nonzero(first + second, axis=-1, keepdims=True), 1)
+    )
     gaps = []
     for sign in 1, -1:
-        judged = 0.5 + np.tanh(sign * z - 1) / 2
+        judged = 0.5 + np.tanh(sign * z - doubt) / 2
         gaps.append(sign * (np.vecdot(second, judged[1]) / m - np.vecdot(first, judged[0]) / n))
     return float(np.clip(np.max(gaps), 0, 1))
+
+
+def unshared(first: Array, second: Array) -> float:
+    """The larger share of rows in cells that the other sample lacks, beyond what chance gives."""
+    pooled = first + second
+    return max(
+        float(own[other == 0].sum() - pooled @ (own.sum() / pooled.sum()) ** pooled) / own.sum()
+        for own, other in ((first, second), (second, first))
+    )
 
 
 def ordered_variation(first: Array, second: Array, rows: tuple[int, int]) -> float:

@@ -52,7 +52,7 @@ class Witness:
             self.surprise = [view for view in own if view.width]
             self.chosen += [(view, np.arange(view.bars.shape[1])) for view in self.surprise]
             priors += [np.full(view.bars.shape[1], BROKEN / 10) for view in self.surprise]
-        folds = design.folds(FOLDS)
+        folds = design.folds(FOLDS) if design.sizes.min() > 1 else [np.zeros(len(design), bool)]
         self.odds = {
             row: _log_odds(codes[row], second, weights) for row in coding.level_rows.values()
         }

@@ -73,7 +73,7 @@ class Held:
     def _standard(self, scores: NDArray[Any]) -> NDArray[Any]:
         for span in self.spans:
             scores[:, span] -= scores[:, span].mean(axis=1, keepdims=True)
-        spreads = np.sqrt(np.vecdot(scores, scores) / len(self))
+        spreads = np.sqrt(np.einsum("ij,ij->i", scores, scores) / len(self))
         varying = spreads > 1e-4
         varying[0] = True
         scores = scores if varying.all() else scores[varying]

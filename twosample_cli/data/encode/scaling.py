@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.parallel import ordered_map
+
 KNEE = 4.0  # robust standard deviations within which values are only shifted and scaled
 WINSORISED = 0.1  # the share of each tail that does not reach the unit
 GAUSSIAN_WINSORISED_SD = 0.8238
@@ -71,12 +73,13 @@ class Scaling:
         return (z * self.units + self.centres).clip(-LARGEST, LARGEST)
 
 
-@np.errstate(over="ignore", under="ignore")
 def fit_scaling(values: NDArray[Any], kind: str) -> Scaling:
     """Everything is computed from sorted values, so neither labels nor row order reach it."""
     fitted = np.empty((5, values.shape[1]))
     step = max(1, CELLS_AT_ONCE // max(1, len(values)))
-    for start in range(0, values.shape[1], step):
+
+    @np.errstate(over="ignore", under="ignore")
+    def fit(start: int) -> None:
         ordered = np.array(values[:, start : start + step].T, order="C")
         ordered.sort(axis=1)
         whole = np.isfinite(ordered[:, 0]) & np.isfinite(ordered[:, -1])
@@ -85,6 +88,8 @@ def fit_scaling(values: NDArray[Any], kind: str) -> Scaling:
             finite = ordered[index][np.isfinite(ordered[index])]
             finite = finite if len(finite) else np.zeros(1)
             fitted[:, start + index] = _fit_sorted(finite[None], kind)[:, 0]
+
+    list(ordered_map(fit, range(0, values.shape[1], step)))
     return Scaling(kind, *fitted)
 
 

@@ -19,6 +19,7 @@ def naming_columns(columns: Sequence[Judged], tested: Tested, key: str | None) -
         own.values
         for own in columns
         if own.values.place not in places
+        and not own.chosen.name.startswith("__index_level_")
         and (
             own.role.unfit in (COUNTER, IDENTIFIER, INDEX)
             or (own.chosen.name == key and own.role.kind != "time")

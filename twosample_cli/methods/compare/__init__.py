@@ -9,6 +9,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.compare.joint import together
+from twosample_cli.data.columns.breakages import SURPRISE
 from twosample_cli.data.samples import Holding, Samples
 from twosample_cli.data.table import whole_name
 from twosample_cli.methods.base import Finding, Method, budget_of, require_exact_fits, require_rows
@@ -20,6 +21,7 @@ from twosample_cli.methods.compare.pair import Fitted, Pair, raw_rows, rows_to_f
 from twosample_cli.methods.compare.pictures import column_pictures
 from twosample_cli.methods.compare.segments import segments
 from twosample_cli.options import SizedSettings, option
+from twosample_cli.parallel import ONE_BLAS_THREAD
 from twosample_cli.progress import track
 from twosample_cli.result import Breakage, Effect, Note
 
@@ -35,6 +37,7 @@ class CompareSettings(SizedSettings):
         self.require("scores", not isinstance(self.scores, str), "True or False")
 
 
+@ONE_BLAS_THREAD  # its own threads do better, and give the same digits on any number of cores
 def run(samples: Samples, settings: CompareSettings, rng: np.random.Generator) -> Finding:
     """Say whether two or more samples differ, how much, and in which columns. Start here."""
     require_rows(samples, 2)
@@ -108,7 +111,7 @@ def _breakages(samples: Samples, pairs: Sequence[Pair]) -> Iterator[Breakage]:
         units, n = pair.samples.units, pair.design.n
         for j, column in enumerate(samples.encoding.columns):
             # So many odd rows would show in the column's own evidence.
-            if whole_name(column.name) not in told and pair.blame.margin_strength[j] > 1:
+            if whole_name(column.name) not in told and pair.blame.margin_strength[j] > SURPRISE / 2:
                 sides = None if units is None else (units[:n], units[n:])
                 if found := next(stray_values(pair.cells(j), pair.samples.names, sides), None):
                     told.add(whole_name(column.name))

@@ -1,5 +1,7 @@
 """Which columns the evidence is against. A broken column also upsets those that it predicts."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,9 +12,10 @@ from twosample_cli.core.compare.joint import JointTest, Seen, p_among
 from twosample_cli.core.compare.views.base import CellView, Clue
 from twosample_cli.core.compare.views.surprise import Surprise
 
-# Of the strongest evidence against a partner, for a broken relation to count against a column too.
-# A partner's own margin is the likelier cause, and so needs less.
+# For a changed relation to count against a column, its evidence must be this share of that against
+# a partner's relation, and this multiple of that against a partner's own cells.
 OF_RELATION, OF_MARGIN = 0.6, 4.0
+CLOSEST = 2  # partners whose own change could explain it
 
 
 class Relation(NamedTuple):
@@ -21,6 +24,10 @@ class Relation(NamedTuple):
     seen: Seen
     finding: int
     clue: Clue
+
+    @property
+    def strength(self) -> float:
+        return self.seen.strength[self.finding]
 
 
 @dataclass(frozen=True)
@@ -35,58 +42,66 @@ class Blame:
 
     @classmethod
     def of(cls, test: JointTest, columns: int, alpha: float) -> "Blame":
-        margin, margin_strength, surprise = np.zeros((3, columns))
-        candidates: dict[int, list[Relation]] = {}
-        related = np.zeros(columns)
+        margin, margin_strength, related = np.zeros((3, columns))
+        clear: dict[int, list[Relation]] = {}
         for seen in test.seen:
-            for column, finding in _strongest(seen):
-                evidence, strength = seen.evidence[finding, 0], seen.strength[finding]
-                if isinstance(seen.view, CellView):
-                    margin[column] = max(margin[column], evidence)
-                    margin_strength[column] = max(margin_strength[column], strength)
-                elif p_among(test.column_maxima, evidence) > alpha:
-                    related[column] = max(related[column], evidence)
-                else:
-                    clue = seen.view.clue(finding, seen.z)
-                    candidates.setdefault(column, []).append(Relation(seen, finding, clue))
-                    if isinstance(seen.view, Surprise):
-                        surprise[column] = strength
-        margin_p, strengths = p_among(test.column_maxima, margin), margin_strength.copy()
-        clear_margins = np.where(margin_p <= alpha, margin_strength, 0)
+            owners, findings = _strongest(seen)
+            evidence = seen.evidence[findings, 0]
+            if isinstance(seen.view, CellView):
+                np.maximum.at(margin, owners, evidence)
+                np.maximum.at(margin_strength, owners, seen.strength[findings])
+                continue
+            passes = p_among(test.column_maxima, evidence) <= alpha
+            np.maximum.at(related, owners[~passes], evidence[~passes])
+            for column, finding in zip(owners[passes].tolist(), findings[passes], strict=True):
+                relation = Relation(seen, finding, seen.view.clue(finding, seen.z))
+                clear.setdefault(column, []).append(relation)
+        margin_p, strength = p_among(test.column_maxima, margin), margin_strength.copy()
         relations = {}
-        for column, own in candidates.items():
-            own.sort(key=lambda relation: -relation.seen.strength[relation.finding])
-            best = own[0].seen.strength[own[0].finding]
-            partners = {j for relation in own for j in relation.clue.partners}
-            partners |= {
-                j
-                for j, theirs in candidates.items()
-                if any(column in r.clue.partners for r in theirs)
-            }
-            others = sorted(partners - {column})
-            if surprise[column] >= OF_RELATION * surprise[others].max(initial=0) and (
-                best >= OF_MARGIN * clear_margins[others].max(initial=0)
-                or margin_strength[column] >= clear_margins[others].max()
-            ):
-                relations[column] = own
-                related[column] = max(r.seen.evidence[r.finding, 0] for r in own)
-                # A product of two columns cannot tell which of them broke, and a prediction can.
-                strengths[column] = max(
-                    strengths[column],
-                    surprise[column] or min(best, surprise[others].max(initial=0) or best),
-                )
+        for column, own, size in _upheld(clear, np.where(margin_p <= alpha, margin_strength, 0)):
+            relations[column], strength[column] = own, max(strength[column], size)
+            related[column] = max(one.seen.evidence[one.finding, 0] for one in own)
         p_adjusted = p_among(test.column_maxima, np.maximum(margin, related))
-        return cls(p_adjusted, margin_p, strengths, margin_strength, relations)
+        # No column differs unless the samples do.
+        p_adjusted = np.maximum(p_adjusted, test.decision.p_value)
+        return cls(p_adjusted, margin_p, strength, margin_strength, relations)
 
     @property
     def order(self) -> Array:
         return np.lexsort((-self.strength, self.p_adjusted))
 
 
-def _strongest(seen: Seen) -> list[tuple[int, int]]:
-    """Each column that a view has findings on, and the strongest of those."""
+def _upheld(
+    relations: dict[int, list[Relation]], margins: Array
+) -> Iterator[tuple[int, list[Relation], float]]:
+    """The columns whose changed relations no partner explains, with those and their strength."""
+    surprises, linked = np.zeros(len(margins)), defaultdict(set)
+    for column, own in relations.items():
+        for relation in own:
+            if isinstance(relation.seen.view, Surprise):
+                surprises[column] = relation.strength
+            for partner in {*relation.clue.partners} - {column}:
+                linked[column].add(partner)
+                linked[partner].add(column)
+
+    def stands(column: int, relation: Relation) -> bool:
+        theirs = margins[[*relation.clue.partners[:CLOSEST]]].max(initial=0)
+        return margins[column] >= theirs or relation.strength >= OF_MARGIN * theirs
+
+    standing = {j: [one for one in own if stands(j, one)] for j, own in relations.items()}
+    for column, own in standing.items():
+        # A product of two columns cannot tell which of them broke, and a prediction can.
+        rival = max(
+            (surprises[j] for j in linked[column] if standing.get(j) and not margins[j]), default=0
+        )
+        if own and surprises[column] >= OF_RELATION * rival:
+            own.sort(key=lambda relation: -relation.strength)
+            yield column, own, surprises[column] or own[0].strength
+
+
+def _strongest(seen: Seen) -> tuple[Array, Array]:
+    """The columns that a view has findings on, and the strongest of each."""
     order = np.argsort(-seen.evidence[:, 0], kind="stable")
     owners = seen.view.owners[order]
     columns, places = np.unique(owners.ravel(), return_index=True)
-    findings = order[places // max(owners.shape[1], 1)]
-    return [pair for pair in zip(columns.tolist(), findings.tolist(), strict=True) if pair[0] >= 0]
+    return columns[columns >= 0], order[places[columns >= 0] // max(owners.shape[1], 1)]

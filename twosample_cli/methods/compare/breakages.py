@@ -71,7 +71,7 @@ def _candidates(
     yield "missing-values", cells.missing[own], cells.missing[other], 0, "is missing"
     ours, theirs = cells.ordered[own], cells.ordered[other]
     if len(theirs):
-        low, high = far_outside(theirs)
+        low, high = far_outside(theirs, ours)
         counts = [
             s.searchsorted(low) + len(s) - s.searchsorted(high, "right") for s in (ours, theirs)
         ]
@@ -98,10 +98,12 @@ def _usual_ends(ordered: Array) -> tuple[float, float]:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def far_outside(ordered: Array) -> tuple[float, float]:
-    """The fences of sorted numbers: their range again on each side, or a tenth of the least."""
-    low, high = _usual_ends(ordered)
+def far_outside(usual: Array, judged: Array) -> tuple[float, float]:
+    """The fences of sorted numbers: their range again on each side. For sizes, also a tenth of the
+    least, unless the `judged` numbers merely trail down to it."""
+    low, high = _usual_ends(usual)
     if not np.isfinite(span := high - low):
         return -np.inf, np.inf
-    floor = low / RARER if ordered[0] > 0 else 0 if ordered[0] == 0 else -np.inf
-    return max(low - span, floor), high + span
+    beyond, below = judged.searchsorted([low / RARER, usual[0]])
+    apart = usual[0] >= 0 and (below - beyond) * RARER < beyond and len(usual) >= 1 / HARDLY
+    return max(low - span, min(low / RARER, usual[0]) if apart else -np.inf), high + span

@@ -29,7 +29,7 @@ class Cause(NamedTuple):
     kind: Kind
     words: str
     rest: tuple[Array, Array] | None = None  # the numbers that it does not explain
-    detail: float | None = None  # the value, or the step of the digits
+    detail: float | None = None  # the value, the step of the digits, or a factor of the unit
 
 
 def causes(cells: Cells) -> list[Cause]:
@@ -72,7 +72,7 @@ def _level_causes(cells: Cells) -> Iterator[Cause]:
     # The other levels share what those leave, and need words only if they share it differently.
     a, b = first * ~told, second * ~told
     z = _z_of_shares(a, max(a.sum(), 1), b, max(b.sum(), 1))
-    for i in np.argsort(-z, kind="stable")[:NAMED_CAUSES] if len(levels) > 2 else [1]:
+    for i in np.argsort(-z, kind="stable")[:NAMED_CAUSES] if len(levels) != 2 else [1]:
         if not told[i]:
             yield Cause(z[i], "levels", f"{levels[i]} {percents(first[i] / n, second[i] / m)}")
 
@@ -89,7 +89,13 @@ def _number_causes(cells: Cells) -> Iterator[Cause]:
         return
     for _ in range(NAMED_CAUSES):
         smooth = list(_smooth_causes(column, a, b))
-        sharp = [*_strays(column, a, b), *_value(column, a, b), *_digits(a, b, cells.steps)]
+        if smooth[0].detail:  # another unit explains its digits and its range too
+            break
+        sharp = [
+            *_strays(column, a, b),
+            *_value(column, a, b, cells.steps),
+            *_digits(a, b, cells.steps),
+        ]
         best = max(sharp, key=lambda cause: cause.z, default=None)
         if not best or best.z < max(CLEAR_Z + 1, *(cause.z for cause in smooth)):
             break
@@ -107,7 +113,7 @@ def _number_causes(cells: Cells) -> Iterator[Cause]:
 def _strays(column: Column, a: Array, b: Array) -> Iterator[Cause]:
     """Numbers of a sign or a size that the other sample has not."""
     for own, other, new in (b, a, True), (a, b, False):
-        low, high = far_outside(other)
+        low, high = far_outside(other, own)
         kinds = {f"below {shown(column, other[0])}": own < min(low, other[0])}
         kinds[f"above {shown(column, other[-1])}"] = own > max(high, other[-1])
         if other[0] >= 0 and not column.dated:
@@ -119,12 +125,16 @@ def _strays(column: Column, a: Array, b: Array) -> Iterator[Cause]:
             what += f" {where}" * (where != "negative")
             words = f"{what} where there were none" if new else f"{what} before, and none now"
             if own[odd][0] == own[odd][-1]:
-                words += f" (all {shown(column, own[odd][0])})"
+                times = f"{shown(column, own[odd][0])} in {counted(count, 'row')}"
+                words = (
+                    f"exactly {times} {'where there were none' if new else 'before, and none now'}"
+                )
             elif factor := _power_of_ten(own[odd], other):
                 words += f" (about {factor} the usual)"
             z = SPECIFIC**2 * float(_z_of_shares(0, len(other), count, len(own)))
             kind: Kind = "value" if own[odd][0] == own[odd][-1] else "shape"
-            yield Cause(z, kind, words, (other, own[~odd]) if new else (own[~odd], other))
+            rest = (other, own[~odd]) if new else (own[~odd], other)
+            yield Cause(z, kind, words, rest, own[odd][0])
 
 
 @np.errstate(all="ignore")
@@ -135,7 +145,7 @@ def _power_of_ten(odd: Array, usual: Array) -> str:
     return f"{10 ** round(power):,} times" if power > 0 else f"1/{10 ** round(-power):,} of"
 
 
-def _value(column: Column, a: Array, b: Array) -> Iterator[Cause]:
+def _value(column: Column, a: Array, b: Array, steps: Array) -> Iterator[Cause]:
     """The one number whose share changed most."""
     values = np.concatenate(
         [own[2:][own[2:] == own[:-2]][:: len(own) // DESCRIBED_ROWS + 1] for own in (a, b)]
@@ -151,10 +161,24 @@ def _value(column: Column, a: Array, b: Array) -> Iterator[Cause]:
         rest = a[a != value], b[b != value]
         words = f"exactly {shown(column, value)} in {percents(before, after, ' of rows, then ')}"
         if all(map(len, rest)) and after > 3 * before:
-            words += _filled_with(value, *rest)
+            words, rest = words + _filled_with(value, *rest), _uncapped(value, *rest)
+        gaps = np.pad((second / len(b) - first / len(a)) * np.sign(after - before), 1)
+        alone = gaps[[z.argmax(), z.argmax() + 2]].max() < abs(after - before) / 3
+        if not alone or abs(after - before) < min(0.05, before, after):
+            return
         # It is the best of many, and so must stand further out.
         chance = np.sqrt(max(z.max() ** 2 - np.log(len(values)), 0))
-        yield Cause(SPECIFIC**2 * chance, "value", words, rest, value)
+        # Rounding heaps up the commonest value too, but not that one alone.
+        heaped = max(
+            (cause.z for cause in _digits(*rest, steps[is_multiple(value, steps)])), default=0
+        )
+        if heaped < max(CLEAR_Z + 1, chance / 2):
+            yield Cause(SPECIFIC**2 * chance, "value", words, rest, value)
+
+
+def _uncapped(value: float, a: Array, b: Array) -> tuple[Array, Array]:
+    """Without the first sample's numbers beyond a value at which the second's end."""
+    return (a[a < value] if b[-1] < value else a[a > value] if b[0] > value else a), b
 
 
 @np.errstate(all="ignore")
@@ -219,7 +243,7 @@ def _smooth_causes(column: Column, a: Array, b: Array) -> Iterator[Cause]:
     else:
         means = (float(s[np.isfinite(s)].mean()) if np.isfinite(s).any() else s[0] for s in (a, b))
         shift, words = z_of_means(*tamed), f"mean {from_to(*means)}"
-    yield Cause(abs(shift), "location", words)
+    yield Cause(abs(shift), "location", words, None, 1.0 if factor else None)
     if not factor and ((pooled > pooled[0]) & (pooled < pooled[-1])).any():
         deviations = [np.abs(own - np.median(own)) for own in tamed]
         widening = z_of_means(*deviations)

@@ -62,7 +62,7 @@ class Cells:
 
     def share(self) -> float:
         if self.column.levels:
-            return sizes.variation(*self.level_counts)
+            return max(sizes.variation(*self.level_counts), sizes.unshared(*self.level_counts))
         share = sizes.ordered_variation(*self.ordered, self.rows)
         if len(self.steps):
             some = (roundness(own[:: len(own) // 20_000 + 1], self.steps) for own in self.raw)

@@ -43,7 +43,7 @@ def account(pair: Pair, column: int, alpha: float) -> Account:
         return Account(change, cells)
     found = causes(cells) if blame.margin_p[column] <= alpha else []
     relations, partner = blame.relations.get(column, []), None
-    strength = max((own.seen.strength[own.finding] for own in relations), default=0)
+    strength = max((own.strength for own in relations), default=0)
     explained = found and found[0].kind in ("value", "precision", "missing")
     if relations and (
         not found or (strength > RELATION_LEADS * blame.margin_strength[column] and not explained)
@@ -92,7 +92,7 @@ def relation_words(
             correlation(pair, codes, column, other) for codes in pair.some_codes(10 * MEASURED_ROWS)
         )
         if clue.kind != "looser" or abs(before - after) > 0.25:
-            shuffled = ", as if shuffled" * (abs(after) < abs(before) / 4)
+            shuffled = ", as if shuffled" * (abs(before) > max(4 * abs(after), 0.3))
             return f"correlation with {names[other]} {before:.2f} to {after:.2f}{shuffled}", other
     rows = f"about {percent(share)}"
     words = {

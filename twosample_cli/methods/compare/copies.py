@@ -10,7 +10,7 @@ from twosample_cli.data.samples import Samples
 from twosample_cli.methods.compare.words import percent
 from twosample_cli.result import Note
 
-TRIED_ROWS, ORIGINAL_CELLS = 150, 100_000  # speed; among more rows, copies are counted pro rata
+TRIED_ROWS, ORIGINAL_CELLS = 100, 200_000  # speed; among more rows, copies are counted pro rata
 FEWEST_COPIES = 5
 
 
@@ -26,7 +26,7 @@ def near_copies(samples: Samples, rng: np.random.Generator) -> Iterator[Note]:
         angles = np.nan_to_num(rows[:, ~numeric], nan=-1) * np.pi * (3 - np.sqrt(5))
         return np.hstack([encoding.scaling.apply(rows[:, numeric]), np.cos(angles), np.sin(angles)])
 
-    originals = points(first, max(ORIGINAL_CELLS // len(numeric), 2_000))
+    originals = points(first, max(ORIGINAL_CELLS // len(numeric), 500))
     for name, raw in zip(samples.names[1:], samples.raw[1:], strict=True):
         copied = nearly_copied(points(raw, TRIED_ROWS), originals)
         if copied.sum() >= FEWEST_COPIES:

@@ -22,6 +22,7 @@ THIN_CHANGES = {
     "common": "many columns changed a little, in the same way",
     "axes": "columns that move together have shifted against one another",
 }
+VAGUE = ("shape", "dependence", "spread", "location")  # what a cluster of rows may look like
 DEPENDENCE_VIEWS = ("surprise", "pairs", "covariance", "oblique")
 
 
@@ -37,9 +38,9 @@ def explain(pair: Pair, accounts: Sequence[Account]) -> Explanation:
     leading = pair.test.leading_view
     if pair.test.decision.p_value > pair.alpha:
         return Explanation()
-    changed = [own for own in accounts if own.cause]
+    changed = [own for own in accounts if own.change.kind != "none"]
     related = [own for own in changed if own.change.kind == "dependence"]
-    if leading in ("local", "kernel") and len(related) == len(changed):
+    if leading in ("local", "kernel") and all(own.change.kind in VAGUE for own in changed):
         return _local(pair, alone=not changed)
     if related and len(related) == len(changed):
         columns, partner = pair.samples.encoding.columns, related[0].partner

@@ -33,6 +33,7 @@ class Fitted:
     @classmethod
     def of(cls, rows: Array, encoding: Encoding) -> "Fitted":
         """`rows` are in random order."""
+        rows = np.asfortranarray(rows)
         levels = [len(column.levels) for column in encoding.columns]
         coding = Coding.fit(rows, levels, encoding.scaling.apply)
         return cls(rows, coding, fit_views(coding, coding([rows])))

@@ -48,7 +48,7 @@ def _bars(account: Account) -> Histogram | None:
     elif cause and cause.detail is not None and cause.kind == "value":
         same = np.array([np.sum(own == cause.detail) for own in cells.ordered])
         counts = {f"exactly {shown(column, cause.detail)}": same}
-    elif cause and cause.detail is not None:
+    elif cause and cause.detail is not None and cause.kind == "precision":
         coarse = np.array([np.sum(is_multiple(own, cause.detail)) for own in cells.ordered])
         counts = {
             f"multiples of {cause.detail:g}": coarse,
@@ -93,6 +93,7 @@ def _histogram(cells: Cells) -> Histogram:
         step = np.diff(np.unique(np.concatenate(parts))).min(
             initial=max(high - low, abs(high) * 1e-6) or 1.0
         )
+        step = max(step, 1e-6 * (high - low))
         # Whole steps in each bin keep rounded values from drawing a comb.
         width = step * np.ceil((high - low) / bins / step) or step
         edges = low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)

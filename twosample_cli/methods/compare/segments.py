@@ -15,9 +15,9 @@ from twosample_cli.methods.compare.words import percents, shown
 from twosample_cli.result.changes import Condition, Segment
 from twosample_cli.result.pictures import Histogram
 
-MOST_SEGMENTS, MOST_TRIED = 3, 40
+MOST_SEGMENTS, MOST_TRIED = 3, 24
 REFINED_ROWS, CUTS = 20_000, 100  # speed: of each sample, and the bounds tried on a number
-SAME_ROWS = 0.3  # of a segment's rows: with more in one already told, it is no news
+NEWS_Z = 5.0  # of a further segment, outside those already told
 
 
 class Bound(NamedTuple):
@@ -43,7 +43,7 @@ def segments(pair: Pair) -> list[tuple[Segment, Histogram]]:
     for seen in views:
         p_values = p_among(maxima, seen.evidence[:, 0])
         order = np.argsort(-seen.strength, kind="stable")
-        for finding in order[p_values[order] <= pair.alpha][: 10 * MOST_TRIED].tolist():
+        for finding in order[p_values[order] <= pair.alpha].tolist():
             ranges, outcome = seen.view.clue(finding, seen.z).ranges, seen.view.owners[finding]
             own = pair.blame.margin_strength[[*(r.column for r in ranges), *outcome]]
             if (strength := seen.strength[finding]) + seen.view.costs[finding] > 1.2 * own.sum():
@@ -53,22 +53,33 @@ def segments(pair: Pair) -> list[tuple[Segment, Histogram]]:
     rows, second = np.asfortranarray(np.vstack(some)), np.repeat([False, True], [*map(len, some)])
     found: list[tuple[Segment, Histogram]] = []
     told, columns = np.zeros(len(rows), bool), pair.samples.encoding.columns
-    for strength, p_value, ranges, outcome, z in candidates[:MOST_TRIED]:
-        if len(found) == MOST_SEGMENTS or strength < candidates[0][0] / 3:
+    best = {frozenset([*(r.column for r in own[2]), *own[3]]): own for own in reversed(candidates)}
+    for strength, p_value, ranges, outcome, z in sorted(best.values(), key=lambda own: -own[0])[
+        :MOST_TRIED
+    ]:
+        if len(found) == MOST_SEGMENTS or strength < candidates[0][0] / 10:
             break
         bounds = [
             _bound(own, pair.fitted.coding.scales[own.column], columns[own.column])
             for own in ranges
         ]
-        if told[_meet(bounds, rows)].mean() > SAME_ROWS:
-            continue
         bounds += [Bound(int(j), ">" if z < 0 else "<=", 0.0) for j in outcome]
         bounds = _refined(bounds, rows, second, len(outcome) > 0, columns)
+        met, inside = _meet(bounds, rows), _meet(bounds[: len(ranges)], rows)
+        if found and _z_score(met, second, ~told & (inside if len(outcome) else True)) < NEWS_Z:
+            continue
         named = {columns[bound.column].name for bound in bounds}
         if not any(named <= {own.column for own in segment.conditions} for segment, _ in found):
             found.append(_segment(pair, bounds, len(outcome) > 0, float(p_value)))
-        told |= _meet(bounds[: len(ranges)], rows)
+        told |= inside
     return found
+
+
+def _z_score(met: Array, second: Array, among: Array) -> float:
+    """Of the difference in the rate at which some rows meet the conditions."""
+    met, second = met[among], second[among]
+    varied = len(met) and np.ptp(1 * met) and np.ptp(1 * second)
+    return float(abs(np.corrcoef(met, second)[0, 1]) * np.sqrt(len(met))) if varied else 0
 
 
 def _bound(own: Range, scale: Scale, column: Column) -> Bound:

@@ -90,7 +90,6 @@ class _Numbers:
             bound = 3 * np.abs(errors).mean(axis=0)
             errors = errors.clip(-bound, bound)
             self.means = model.coefficients(predicted + errors, columns)
-        self.centres = errors.mean(axis=0)
         self.typical = 1.25 * np.abs(errors).mean(axis=0) + 1e-3
         self.spreads = model.coefficients(np.log(np.abs(errors) / self.typical + 0.5), columns)
 
