@@ -5,6 +5,7 @@ python -m benchmarks.dependence [--data FOLDER] [--only PATTERN] [--trials N]
 PATTERN is matched against the table's title and the row's name.
 """
 
+import re
 from functools import cache
 
 import numpy as np
@@ -86,7 +87,8 @@ def rejects(test, name, shifted, data, seed):
 
 def table(arguments, title, names, tests, share, shifted=False):
     trials = max(1, int(arguments.trials * share))
-    if chosen := [name for name in names if wanted(arguments, f"{title} {name}")]:
+    tests = [test for test in tests if re.search(arguments.test, test)]
+    if chosen := [name for name in names if tests and wanted(arguments, f"{title} {name}")]:
         heading(f"{title}, {trials:,} trials", "design", *(t.replace("_", "-") for t in tests))
     for name in chosen:
         rates = (
@@ -106,7 +108,9 @@ def five_arms(shift, seed):
 
 
 def main():
-    arguments = parser_for(__doc__, 1000).parse_args()
+    parser = parser_for(__doc__, 1000)
+    parser.add_argument("--test", default="", help="a regular expression for the tests to run")
+    arguments = parser.parse_args()
     table(arguments, "Level", DESIGNS, DEFAULTS, 1)
     table(arguments, "Power", DESIGNS, DEFAULTS[:1], 0.5, shifted=True)
     table(arguments, "Large forms", LARGE, DEFAULTS, 0.1)

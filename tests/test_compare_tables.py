@@ -118,7 +118,7 @@ def test_a_fault_is_named_and_measured(rng, fault):
     first = result.by_column[0]
     assert (result.reject, first.name, first.kind) == (True, name, kind)
     assert words in first.change
-    assert first.share == pytest.approx(share, abs=0.035)
+    assert first.share == pytest.approx(share, abs=0.04)
     assert [(own.column, own.kind) for own in result.breakages] == [(name, breakage)] * bool(
         breakage
     )

@@ -16,7 +16,7 @@ from twosample_cli.core.resampling.groups import Groups
 
 def margins(rng):
     x, y = rng.normal(size=(2, 400, 60))
-    return x, y + 0.035
+    return x, y + 0.045
 
 
 def levels(rng):

@@ -17,7 +17,7 @@ from twosample_cli.render.summary import (
 from twosample_cli.render.text import Section, printable
 from twosample_cli.result import Result
 
-MOST_COLUMNS = 15
+MOST_COLUMNS = 12
 
 
 def print_result(result: Result, console: Console) -> None:

@@ -115,4 +115,8 @@ def _plain(value: Any) -> Any:
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, tuple | list):
         return [_plain(item) for item in value]
+    if isinstance(value, float) and np.isinf(
+        value
+    ):  # a cell may be so, and JSON has no word for it
+        return str(float(value))
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
