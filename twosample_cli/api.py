@@ -16,7 +16,7 @@ Group = TypeVar("Group", bound=Options)
 
 
 def option_groups(method: Method) -> tuple[type[Options], ...]:
-    grouping = () if method.takes_series else (Grouping, Dependence)
+    grouping = (Grouping, Dependence) if method.takes_samples else ()
     return (*grouping, method.settings, Selection, Reading)
 
 
@@ -38,6 +38,13 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
         series = load_series(sources[0], reading, selection, **keys)
         finding = method.run(series, settings, rng) if series.encoding.columns else undecided
         return assemble(method.name, series, (len(series.raw),), settings, finding)
+    if method.takes_batches:
+        from twosample_cli.data.batches.loading import load_batches
+
+        cut = values.get("every"), values.get("time")
+        watch = load_batches(sources, reading, selection, *cut, reading_rng)
+        finding, held = method.run(watch, settings, rng), (len(watch.reference.raw),)
+        return assemble(method.name, watch.reference, held, settings, finding)
     groups = pick(Grouping, values), pick(Dependence, values)
     samples = load_samples(sources, reading, selection, *groups, method.holding, reading_rng)
     if samples.encoding.columns and values.get("at") is not None:
@@ -58,7 +65,9 @@ def as_function(method: Method) -> Callable[..., Result]:
         if method.takes_series
         else [inspect.Parameter("x", positional), inspect.Parameter("y", positional, default=None)]
     )
-    if method.holding.samples > 2:
+    if method.takes_batches:
+        inputs = [inspect.Parameter(name, positional) for name in ("reference", "current")]
+    if method.holding.samples > 2 or method.takes_batches:
         inputs.append(inspect.Parameter("more", inspect.Parameter.VAR_POSITIONAL))
     options = [entry for group in option_groups(method) for entry in fields(group)]
     keywords = [

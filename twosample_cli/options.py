@@ -131,19 +131,28 @@ class Dependence(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Options):
-    """What every test takes. A test's own settings extend this class."""
+class Basics(Options):
+    """What every command takes."""
 
     alpha: float = option(0.05, "Chance of a false alarm that you accept.", metavar="P")
     seed: int = option(0, "Seed for every random choice.", metavar="N")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require_fraction("alpha")
+        self.require("seed", self.seed >= 0, "0 or more")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(Basics):
+    """What a test that permutes takes. Its own settings extend this class."""
+
     permutations: int | None = option(
         None, "Permutations behind the p-value; 999 or more by default.", metavar="N"
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self.require_fraction("alpha")
-        self.require("seed", self.seed >= 0, "0 or more")
         if self.permutations is not None:
             self.require(
                 "permutations",

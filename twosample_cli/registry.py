@@ -11,6 +11,7 @@ class Entry(NamedTuple):
 REGISTRY = {
     "compare": Entry("compare", "Say whether samples differ, how much, and where."),
     "changepoint": Entry("changepoint", "Find when a series changed, and in which columns."),
+    "monitor": Entry("monitor", "Say which batches are unusual beside a reference."),
     "l1_me": Entry("l1", "Test at learned locations, and show where one is denser."),
     "l1_scf": Entry("l1", "Test at learned frequencies, for fine structure."),
     "rank_energy": Entry("rank_energy", "Compare exact multivariate ranks."),

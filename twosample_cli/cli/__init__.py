@@ -38,6 +38,7 @@ def _root(
 
     \b
       twosample compare before.csv after.csv
+      twosample monitor history.csv today.csv
       twosample changepoint sensor.csv
     """
 

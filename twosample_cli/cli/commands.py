@@ -20,6 +20,9 @@ TWO_FILES = typer.Argument(
     metavar="FILE",
     help="CSV, Parquet, Excel and more: one a sample, or one with --by. - is standard input.",
 )
+BATCH_FILES = typer.Argument(
+    metavar="REFERENCE BATCH...", help="The reference, then each batch, or one table with --every."
+)
 ONE_FILE = typer.Argument(
     metavar="FILE", help="A table, such as CSV, Parquet or Excel. - is standard input."
 )
@@ -40,6 +43,7 @@ def as_command(method: Method) -> Callable[..., int]:
         return REJECTED if gate.failed else 0
 
     inputs = Annotated[str, ONE_FILE] if method.takes_series else Annotated[list[str], TWO_FILES]
+    inputs = Annotated[list[str], BATCH_FILES] if method.takes_batches else inputs
     parameters = [inspect.Parameter("files", inspect.Parameter.KEYWORD_ONLY, annotation=inputs)]
     groups = *api.option_groups(method)[:-1], outputs_group, api.option_groups(method)[-1]
     # An output takes the place of the keyword that asks for its content, as --scores does.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from twosample_cli.render.text import listed
+from twosample_cli.render.text import listed, printable
 from twosample_cli.result import Result
 
 
@@ -13,6 +13,12 @@ class Check(NamedTuple):
 
 
 def rejection_check(result: Result) -> Check:
+    if result.batches:
+        last = result.batches[-1]
+        p = "" if last.p_value is None else f" (p = {last.p_value:.3g}, alpha {result.alpha:g})"
+        return Check(
+            last.alarm, printable(f"{last.name} {'alarms' if last.alarm else 'is ordinary'}{p}")
+        )
     what = "difference" if result.change_points is None else "change"
     found = f"{'a' if result.reject else 'no'} {what} was found"
     if result.design and result.design.too_few:
@@ -30,7 +36,9 @@ def judge(result: Result, checks: Sequence[Check]) -> Check:
     """Any gate also fails on a breakage. With no gate there is nothing to say."""
     if not checks:
         return Check(False, "")
-    broken = list(dict.fromkeys(breakage.column for breakage in result.breakages))
+    broken = list(
+        dict.fromkeys(breakage.column for breakage in result.breakages if breakage.column)
+    )
     reasons = [f"{listed(broken, 5)} broke (--exclude accepts a column)"] if broken else []
     reasons += [check.why for check in checks if check.failed]
     changed = [own.name for own in result.by_column or () if own.kind != "none"]

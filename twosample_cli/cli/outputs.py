@@ -122,7 +122,9 @@ class CompareOutputs(ScoreOutputs):
 
 
 def output_group(method: str) -> type[Outputs]:
-    return {"compare": CompareOutputs, "changepoint": ScoreOutputs}.get(method, Outputs)
+    return {"compare": CompareOutputs, "changepoint": ScoreOutputs, "monitor": ReportOutputs}.get(
+        method, Outputs
+    )
 
 
 def _json(result: Result) -> str:

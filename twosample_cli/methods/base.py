@@ -14,7 +14,7 @@ from twosample_cli.core.resampling.lingering import BOUNDLESS
 from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.data.samples import Dataset, Holding, Samples
 from twosample_cli.errors import InputError
-from twosample_cli.options import Settings
+from twosample_cli.options import Basics, Settings
 from twosample_cli.result import Breakage, Calibration, Note, Result, SampleSize
 
 EXACT_BYTES = 4e9
@@ -44,18 +44,23 @@ class Method:
     """One test. `run(data, settings, rng)` gives a Finding, and its docstring is the help."""
 
     name: str
-    settings: type[Settings]
+    settings: type[Basics]
     run: Callable[[Any, Any, np.random.Generator], Finding]
     holding: Holding = field(default_factory=Holding)
     takes_series: bool = False
+    takes_batches: bool = False
     # Given the settings before any file is read, so that what cannot work fails at once.
     check: Callable[[Any], None] = lambda settings: None
     # The details to report when no column varies, and so there is nothing to run.
     undecided: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def takes_samples(self) -> bool:
+        return not (self.takes_series or self.takes_batches)
+
 
 def assemble(
-    name: str, data: Dataset, held: tuple[int, ...], settings: Settings, finding: Finding
+    name: str, data: Dataset, held: tuple[int, ...], settings: Basics, finding: Finding
 ) -> Result:
     decision = finding.decision
     draws = (

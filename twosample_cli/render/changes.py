@@ -78,7 +78,9 @@ def _contrasts(result: Result, most: int) -> Iterator[Section]:
 
 def _columns(result: Result, most: int) -> Section:
     columns = result.by_column or ()
-    changed = sorted((c for c in columns if c.kind != "none"), key=lambda c: -round(c.share, 2))
+    changed = sorted(
+        (c for c in columns if c.kind != "none"), key=lambda c: -round(c.share or 0, 2)
+    )
     shown = (changed + [c for c in columns if c.kind == "none"])[
         : min(max(len(changed), LEAST_COLUMNS_SHOWN), most)
     ]
@@ -87,7 +89,12 @@ def _columns(result: Result, most: int) -> Section:
         also = max(len(changed) - len(shown), 0)
         footer = f"{hidden:,} more, {also or 'none'} of them with a clear change; --json lists all."
     rows = [
-        (printable(c.name), share(c.share) * (c.kind != "none"), f"{c.p_adjusted:.2g}", _words(c))
+        (
+            printable(c.name),
+            share(c.share or 0) * (c.kind != "none"),
+            f"{c.p_adjusted:.2g}",
+            _words(c),
+        )
         for c in shown
     ]
     last = "Largest change" if result.contrasts else "From first to second"

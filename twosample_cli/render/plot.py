@@ -10,11 +10,13 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from twosample_cli.render.batches_plot import batches_figure
 from twosample_cli.render.panels import COLOURS, draw_histogram, draw_null, label
 from twosample_cli.render.scatter import draw_scatter
 from twosample_cli.render.series_plot import series_figure
 from twosample_cli.render.summary import breakage_lines, verdict
 from twosample_cli.result import Result
+from twosample_cli.result.batches import Drift
 from twosample_cli.result.locations import Scatter
 from twosample_cli.result.pictures import Histogram, Picture
 from twosample_cli.result.series import Scan
@@ -78,6 +80,8 @@ def pictured_names(result: Result) -> list[str]:
 
 
 def _whole_figure(result: Result) -> Figure | None:
+    if result.pictures and isinstance(result.pictures[0], Drift):
+        return batches_figure(result, result.pictures[0])
     scans = [picture for picture in result.pictures if isinstance(picture, Scan)]
     return series_figure(result, scans[0]) if scans else None
 

@@ -9,6 +9,7 @@ from twosample_cli.render.plot import page_figures, pictured_names
 from twosample_cli.render.summary import (
     breakage_lines,
     facts,
+    is_alarming,
     leads_with_findings,
     sections,
     verdict,
@@ -55,7 +56,9 @@ def report_page(result: Result) -> str:
     sizes = "<br>".join(map(escape, size_lines(result)))
     test = f"<table>{rows}</table>\n" + f"<ul>{notes}</ul>\n" * bool(notes)
     tables = "".join(map(_section, sections(result, MOST_COLUMNS)))
-    if leads_with_findings(result):
+    if result.batches:
+        body = f"{_figures(result)}{tables}<h2>The test</h2>\n{test}"
+    elif leads_with_findings(result):
         body = f"<p>{sizes}</p>\n{tables}{_figures(result)}<h2>The test</h2>\n{test}"
     else:
         body = test + _figures(result) + tables
@@ -65,7 +68,7 @@ def report_page(result: Result) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{names}</title>
 <style>{STYLE}</style>
-{broken}<h1{' class="found"' * result.reject}>{escape(verdict(result))}</h1>
+{broken}<h1{' class="found"' * is_alarming(result)}>{escape(verdict(result))}</h1>
 {body}<p><small>Made by twosample {result.method} with seed {result.seed}.</small></p>
 </html>
 """

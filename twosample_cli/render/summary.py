@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from twosample_cli.render.batches import batch_sections, batches_facts, batches_verdict
 from twosample_cli.render.changes import change_sections
 from twosample_cli.render.locations import location_sections
 from twosample_cli.render.series import series_sections, series_verdict
@@ -19,6 +20,8 @@ FORMS = {
 
 
 def verdict(result: Result) -> str:
+    if result.batches:
+        return batches_verdict(result)
     p = f"p = {result.p_value:.2g}"
     if (float(p[4:]) <= result.alpha) != result.reject:
         p = f"p = {result.p_value:.6g}"
@@ -32,20 +35,29 @@ def verdict(result: Result) -> str:
     return f"No {'other ' * bool(result.breakages)}difference was found ({p})."
 
 
+def is_alarming(result: Result) -> bool:
+    return result.batches[-1].alarm if result.batches else result.reject
+
+
 def leads_with_findings(result: Result) -> bool:
     """Otherwise the test's statistics come first, as its users expect."""
-    return result.by_column is not None
+    return result.by_column is not None or result.batches is not None
 
 
 def facts(result: Result) -> Iterator[tuple[str, str]]:
     form = FORMS.get(result.parameters.get("form", ""))
     yield "Test", result.method + (f" ({form})" if form else "")
-    yield "Statistic", number(result.statistic)
-    yield "Threshold", f"{number(result.threshold)} at alpha {result.alpha:g}"
-    yield "p-value", f"{result.p_value:.3g} ({_source(result)})"
+    if result.batches:
+        yield from batches_facts(result)
+    else:
+        yield "Statistic", number(result.statistic)
+        yield "Threshold", f"{number(result.threshold)} at alpha {result.alpha:g}"
+        yield "p-value", f"{result.p_value:.3g} ({_source(result)})"
     if result.design:
         yield "Design", printable(_design(result.design))
-    labels = {1: ["Series"], 2: ["First", "Second"]}.get(len(result.samples))
+    labels = {1: ["Reference" if result.batches else "Series"], 2: ["First", "Second"]}.get(
+        len(result.samples)
+    )
     labels = labels or ["Samples", *[""] * (len(result.samples) - 1)]
     for label, sample in zip(labels, result.samples, strict=True):
         used = f", {sample.rows_used:,} used" * (sample.rows_used != sample.rows)
@@ -87,7 +99,9 @@ def _range(column: IgnoredColumn, own: TimeRange, result: Result) -> str:
 
 
 def breakage_lines(result: Result) -> list[str]:
-    """These lead every output, since no p-value speaks for them."""
+    """These lead every output, since no p-value speaks for them. A batch's are on its line."""
+    if result.batches:
+        return []
     lines = [f"Broken: {printable(own.message)}" for own in result.breakages[:MOST_BREAKAGES]]
     more = len(result.breakages) - len(lines)
     return lines + [f"Broken: {more:,} more; --json lists all."] * (more > 0)
@@ -105,6 +119,7 @@ def _source(result: Result) -> str:
 
 
 def sections(result: Result, most_columns: int) -> Iterator[Section]:
+    yield from batch_sections(result)
     yield from change_sections(result, most_columns)
     yield from location_sections(result)
     yield from series_sections(result)

@@ -10,6 +10,7 @@ from twosample_cli.render.series import score_lines
 from twosample_cli.render.summary import (
     breakage_lines,
     facts,
+    is_alarming,
     leads_with_findings,
     sections,
     verdict,
@@ -23,7 +24,7 @@ MOST_COLUMNS = 12
 def print_result(result: Result, console: Console) -> None:
     for broken in breakage_lines(result):
         console.print(Text(broken, "bold red"))
-    console.print(Text(verdict(result), "bold red" if result.reject else "bold green"))
+    console.print(Text(verdict(result), "bold red" if is_alarming(result) else "bold green"))
     for line in size_lines(result):
         console.print(Text(line))
     grid = Table.grid(padding=(0, 2))

@@ -1,9 +1,8 @@
 """What a test returns: frozen records, their JSON form, and the data behind the pictures."""
 
-from twosample_cli.result.changes import ColumnChange, Contrast, Effect
+from twosample_cli.result.changes import Breakage, ColumnChange, Contrast, Effect
 from twosample_cli.result.locations import Direction, Location
 from twosample_cli.result.records import (
-    Breakage,
     Calibration,
     Design,
     IgnoredColumn,

@@ -11,6 +11,15 @@ Kind = Literal[
 
 
 @dataclass(frozen=True)
+class Breakage:
+    """A fault that needs no p-value."""
+
+    column: str
+    kind: str
+    message: str
+
+
+@dataclass(frozen=True)
 class Effect:
     """Both sizes are measured on held-out rows, and have 95% intervals."""
 
@@ -46,7 +55,7 @@ class ColumnChange:
     p_adjusted: float
     change: str
     kind: Kind = "none"
-    share: float = 0.0
+    share: float | None = None
     psi: float | None = None
     wasserstein: float | None = None
     before: Mapping[str, Any] = field(default_factory=dict)

@@ -5,6 +5,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from twosample_cli.result.batches import Drift
 from twosample_cli.result.locations import Scatter
 from twosample_cli.result.series import Scan
 
@@ -21,4 +22,4 @@ class Histogram:
     dated: bool = False  # the edges are seconds since 1970
 
 
-Picture = Scatter | Histogram | Scan
+Picture = Scatter | Histogram | Scan | Drift

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.result.changes import ColumnChange, Contrast, Effect, Segment
+from twosample_cli.result.batches import Batch
+from twosample_cli.result.changes import Breakage, ColumnChange, Contrast, Effect, Segment
 from twosample_cli.result.locations import Direction, Location
 from twosample_cli.result.pictures import Picture
 from twosample_cli.result.series import Background, ChangePoint
@@ -40,15 +41,6 @@ class IgnoredColumn:
     name: str
     reason: str
     ranges: tuple[TimeRange, ...] = ()  # of a column of times
-
-
-@dataclass(frozen=True)
-class Breakage:
-    """A fault that needs no p-value."""
-
-    column: str
-    kind: str
-    message: str
 
 
 @dataclass(frozen=True)
@@ -92,6 +84,7 @@ class Result:
     change_points: tuple[ChangePoint, ...] | None = None
     candidate: ChangePoint | None = None  # the strongest, when no change passes
     background: tuple[Background, ...] | None = None
+    batches: tuple[Batch, ...] | None = None
     parameters: Mapping[str, Any] = field(default_factory=dict)
     seed: int
     notes: tuple[Note, ...] = ()

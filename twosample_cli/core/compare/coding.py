@@ -67,7 +67,7 @@ class Scale:
     def __call__(self, cells: Array) -> Array:
         missing = np.isnan(cells)
         if self.by_level is not None:
-            codes = self.by_level.take(np.where(missing, 0, cells).astype(np.intp))
+            codes = self.by_level.take(np.where(missing, 0, cells).astype(np.intp), mode="clip")
         else:
             assert self.knots is not None
             below = count_below(self.knots, cells)

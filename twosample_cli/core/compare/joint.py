@@ -28,6 +28,7 @@ class Seen:
     """What one view saw."""
 
     view: View
+    owners: Array  # findings x the columns that each counts against
     z: Array  # of each feature, under the observed labels; positive where the first sample has more
     evidence: Array  # findings x labellings, the observed first; but for margins, that alone
     strength: Array  # each finding's evidence by Student's t, which no difference saturates
@@ -108,7 +109,9 @@ class Standardised:
         t = z / np.sqrt(np.maximum(1 - np.square(z) / self.units, 1e-4))
         strength = self.view.score(t, np.square(t), self.spread).evidence[:, 0]
         evidence = np.hstack(self.kept)[:, : None if isinstance(self.view, Margins) else 1]
-        return Seen(self.view, z[:, 0], evidence.copy(), strength, self.gathered("top"))
+        return Seen(
+            self.view, self.view.owners, z[:, 0], evidence.copy(), strength, self.gathered("top")
+        )
 
 
 def joint_test(

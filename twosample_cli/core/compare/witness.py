@@ -129,10 +129,7 @@ def _screen(
             chosen.append((view, own))
             # Features of one view overlap, and each shows the whole of what they share.
             priors.append(prior[own] / (1 if margins else len(own)))
-        owners = (
-            np.repeat(view.owners, view.width // len(view.owners), 0) if margins else view.owners
-        )
-        for column in owners[: view.width].T:
+        for column in view.feature_owners.T:
             np.maximum.at(evidence, column[column >= 0], squares[column >= 0])
     return chosen, priors, np.argsort(-evidence, kind="stable")[:MOST_SPLIT_COLUMNS]
 

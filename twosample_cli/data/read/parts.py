@@ -97,6 +97,7 @@ def join_parts(name: str, parts: Sequence[Part], reading: Reading) -> Table:
         rows=sum(sizes) if counted else None,
         partitions=frozenset(first.partition),
         notes=tuple(notes.values()),
+        parts=tuple(part.table for part in parts),
     )
 
 

@@ -113,7 +113,9 @@ def _breakages(samples: Samples, pairs: Sequence[Pair]) -> Iterator[Breakage]:
             # So many odd rows would show in the column's own evidence.
             if whole_name(column.name) not in told and pair.blame.margin_strength[j] > SURPRISE / 2:
                 sides = None if units is None else (units[:n], units[n:])
-                if found := next(stray_values(pair.cells(j), pair.samples.names, sides), None):
+                if found := next(
+                    stray_values(pair.sides.cells(j), pair.samples.names, sides), None
+                ):
                     told.add(whole_name(column.name))
                     yield replace(found, column=whole_name(column.name))
 

@@ -1,14 +1,14 @@
 """Which columns the evidence is against. A broken column also upsets those that it predicts."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.compare.joint import JointTest, Seen, p_among
+from twosample_cli.core.compare.joint import Seen
 from twosample_cli.core.compare.views.base import CellView, Clue
 from twosample_cli.core.compare.views.surprise import Surprise
 
@@ -41,29 +41,37 @@ class Blame:
     relations: dict[int, list[Relation]]  # those that are clear, the strongest first
 
     @classmethod
-    def of(cls, test: JointTest, columns: int, alpha: float) -> "Blame":
+    def of(
+        cls,
+        views: Sequence[Seen],
+        p_of: Callable[[Array], Array],
+        overall: float,
+        columns: int,
+        alpha: float,
+    ) -> "Blame":
+        """`p_of` gives the family-wise p of some evidence, and `overall` is that of the samples."""
         margin, margin_strength, related = np.zeros((3, columns))
         clear: dict[int, list[Relation]] = {}
-        for seen in test.seen:
+        for seen in views:
             owners, findings = _strongest(seen)
             evidence = seen.evidence[findings, 0]
             if isinstance(seen.view, CellView):
                 np.maximum.at(margin, owners, evidence)
                 np.maximum.at(margin_strength, owners, seen.strength[findings])
                 continue
-            passes = p_among(test.column_maxima, evidence) <= alpha
+            passes = p_of(evidence) <= alpha
             np.maximum.at(related, owners[~passes], evidence[~passes])
             for column, finding in zip(owners[passes].tolist(), findings[passes], strict=True):
                 relation = Relation(seen, finding, seen.view.clue(finding, seen.z))
                 clear.setdefault(column, []).append(relation)
-        margin_p, strength = p_among(test.column_maxima, margin), margin_strength.copy()
+        margin_p, strength = p_of(margin), margin_strength.copy()
         relations = {}
         for column, own, size in _upheld(clear, np.where(margin_p <= alpha, margin_strength, 0)):
             relations[column], strength[column] = own, max(strength[column], size)
             related[column] = max(one.seen.evidence[one.finding, 0] for one in own)
-        p_adjusted = p_among(test.column_maxima, np.maximum(margin, related))
+        p_adjusted = p_of(np.maximum(margin, related))
         # No column differs unless the samples do.
-        p_adjusted = np.maximum(p_adjusted, test.decision.p_value)
+        p_adjusted = np.maximum(p_adjusted, overall)
         return cls(p_adjusted, margin_p, strength, margin_strength, relations)
 
     @property
@@ -102,6 +110,6 @@ def _upheld(
 def _strongest(seen: Seen) -> tuple[Array, Array]:
     """The columns that a view has findings on, and the strongest of each."""
     order = np.argsort(-seen.evidence[:, 0], kind="stable")
-    owners = seen.view.owners[order]
+    owners = seen.owners[order]
     columns, places = np.unique(owners.ravel(), return_index=True)
     return columns[columns >= 0], order[places[columns >= 0] // max(owners.shape[1], 1)]

@@ -13,7 +13,7 @@ from twosample_cli.core.resampling.design import Design
 from twosample_cli.methods.compare.blame import Relation
 from twosample_cli.methods.compare.causes import Cause, causes
 from twosample_cli.methods.compare.cells import Cells
-from twosample_cli.methods.compare.pair import Pair
+from twosample_cli.methods.compare.sides import Sides
 from twosample_cli.methods.compare.words import joined, percent
 from twosample_cli.result.changes import NO_CHANGE, ColumnChange, Lift
 
@@ -32,13 +32,13 @@ class Account:
     partner: int | None = None
 
 
-def account(pair: Pair, column: int, alpha: float) -> Account:
-    cells, blame = pair.cells(column), pair.blame
+def account(sides: Sides, column: int, alpha: float) -> Account:
+    cells, blame = sides.cells(column), sides.blame
     change = ColumnChange(
         cells.column.name, float(blame.p_adjusted[column]), NO_CHANGE, **cells.measures()
     )
     if cells.flag is not None and all(map(len, cells.ordered)):
-        change = replace(change, lift=_lift(cells, pair.design))
+        change = replace(change, lift=_lift(cells, sides.design))
     if change.p_adjusted > alpha:
         return Account(change, cells)
     found = causes(cells) if blame.margin_p[column] <= alpha else []
@@ -48,10 +48,10 @@ def account(pair: Pair, column: int, alpha: float) -> Account:
     if relations and (
         not found or (strength > RELATION_LEADS * blame.margin_strength[column] and not explained)
     ):
-        share = max(_share(pair, own) for own in relations)
-        words, partner = relation_words(pair, column, relations, share)
+        share = max(_share(sides, own) for own in relations)
+        words, partner = relation_words(sides, column, relations, share)
         found.insert(0, Cause(np.inf, "dependence", words))
-        change = replace(change, share=max(change.share, share))
+        change = replace(change, share=max(change.share or 0, share))
     found = found or causes(cells)
     change = replace(change, change="; ".join(own.words for own in found), kind=found[0].kind)
     return Account(change, cells, found[0], partner)
@@ -66,19 +66,19 @@ def _lift(cells: Cells, design: Design) -> Lift:
     return Lift(value, before, after, low, high)
 
 
-def _share(pair: Pair, relation: Relation) -> float:
+def _share(sides: Sides, relation: Relation) -> float:
     first, second = (
         np.sort(relation.seen.view.measure(codes, relation.finding))
-        for codes in pair.some_codes(MEASURED_ROWS)
+        for codes in sides.some_codes(MEASURED_ROWS)
     )
     return ordered_variation(first, second, (len(first), len(second)))
 
 
 def relation_words(
-    pair: Pair, column: int, relations: list[Relation], share: float
+    sides: Sides, column: int, relations: list[Relation], share: float
 ) -> tuple[str, int | None]:
     """With the closest partner, if there is one."""
-    names = [own.name for own in pair.samples.encoding.columns]
+    names = [own.name for own in sides.columns]
     clues = {own.clue.kind: own.clue for own in relations}
     predicted = next((own.clue for own in relations if isinstance(own.seen.view, Surprise)), None)
     clue = (
@@ -89,7 +89,8 @@ def relation_words(
     if "correlation" in clues and clue.kind != "shift":
         other = next(j for j in clues["correlation"].partners if j != column)
         before, after = (
-            correlation(pair, codes, column, other) for codes in pair.some_codes(10 * MEASURED_ROWS)
+            correlation(sides, codes, column, other)
+            for codes in sides.some_codes(10 * MEASURED_ROWS)
         )
         if clue.kind != "looser" or abs(before - after) > 0.25:
             shuffled = ", as if shuffled" * (abs(before) > max(4 * abs(after), 0.3))
@@ -104,8 +105,8 @@ def relation_words(
     return words[clue.kind], next(iter(partners), None)
 
 
-def correlation(pair: Pair, codes: Array, *columns: int) -> float:
+def correlation(sides: Sides, codes: Array, *columns: int) -> float:
     """Pearson's, of the numbers with their wildest brought in."""
-    a, b = (pair.fitted.coding.scaled[j][codes[j]] for j in columns)
+    a, b = (sides.coding.scaled[j][codes[j]] for j in columns)
     a, b = a - a.mean(), b - b.mean()
     return float(a @ b / (np.linalg.norm(a) * np.linalg.norm(b) + 1e-300))

@@ -35,7 +35,7 @@ class Ledger:
     def account(self, pair: Pair, name: str) -> Account:
         if name in self.vectors:
             return vector_account(pair, name, self.vectors[name], len(self.names))
-        return account(pair, self.places[name], pair.alpha)
+        return account(pair.sides, self.places[name], pair.alpha)
 
     def accounts(self, pair: Pair) -> list[Account]:
         spread = ordered_map if len(pair.design) > THREADED_ROWS else map

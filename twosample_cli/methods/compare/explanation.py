@@ -75,7 +75,7 @@ def _local(pair: Pair, alone: bool) -> Explanation:
     marks, leading = pair.fitted.rows[chosen], pair.blame.order[:KEY_COLUMNS]
     distances = [
         squared_distances(view.landmarks[chosen], view.points(codes))
-        for codes in pair.some_codes(COUNTED_ROWS)
+        for codes in pair.sides.some_codes(COUNTED_ROWS)
     ]
     locations = tuple(
         Location(

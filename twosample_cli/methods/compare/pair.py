@@ -1,14 +1,16 @@
 """The views fitted once to the pooled rows, and two samples seen through them."""
 
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.compare.coding import Coding
 from twosample_cli.core.compare.effect import auc_interval, held_out_scores, share_interval
-from twosample_cli.core.compare.joint import JointTest, joint_test
+from twosample_cli.core.compare.joint import JointTest, joint_test, p_among
 from twosample_cli.core.compare.views import fit_views
 from twosample_cli.core.compare.views.base import View
 from twosample_cli.core.resampling.design import Design
@@ -17,7 +19,7 @@ from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.samples import Samples
 from twosample_cli.methods.base import design_of
 from twosample_cli.methods.compare.blame import Blame
-from twosample_cli.methods.compare.cells import Cells
+from twosample_cli.methods.compare.sides import Sides
 from twosample_cli.result import Effect
 
 FITTED_CELLS, FITTED_ROWS = 400_000, (2_000, 16_000)  # speed: the fewest rows, and the most
@@ -31,12 +33,12 @@ class Fitted:
     views: list[View]
 
     @classmethod
-    def of(cls, rows: Array, encoding: Encoding) -> "Fitted":
-        """`rows` are in random order."""
+    def of(cls, rows: Array, encoding: Encoding, kinds: Sequence[Any] = ()) -> "Fitted":
+        """`rows` are in random order. `kinds` are those of the views, unless all."""
         rows = np.asfortranarray(rows)
         levels = [len(column.levels) for column in encoding.columns]
         coding = Coding.fit(rows, levels, encoding.scaling.apply)
-        return cls(rows, coding, fit_views(coding, coding([rows])))
+        return cls(rows, coding, fit_views(coding, coding([rows]), kinds))
 
 
 def rows_to_fit(columns: int) -> int:
@@ -63,7 +65,6 @@ class Pair:
     effect: Effect
     scores: Array  # the witness's, of each row; NaN for those that it did not score
     alpha: float
-    _cells: dict[int, Cells] = field(default_factory=dict)
 
     @classmethod
     def compare(
@@ -96,21 +97,22 @@ class Pair:
 
     @cached_property
     def blame(self) -> Blame:
-        return Blame.of(self.test, len(self.samples.encoding.columns), self.alpha)
+        test, p_of = self.test, partial(p_among, self.test.column_maxima)
+        return Blame.of(
+            test.seen, p_of, test.decision.p_value, len(self.fitted.coding.scales), self.alpha
+        )
 
-    def cells(self, column: int) -> Cells:
-        if column not in self._cells:
-            first, second = (raw[:, column] for raw in self.samples.raw)
-            steps = self.fitted.coding.steps.get(column, np.empty(0))
-            self._cells[column] = Cells(
-                self.samples.encoding.columns[column], (first, second), steps
-            )
-        return self._cells[column]
-
-    def some_codes(self, most: int) -> list[Array]:
-        """Of evenly spaced rows of each sample."""
-        parts = np.split(self.codes, [self.design.n], axis=1)
-        return [part[:, :: -(-part.shape[1] // most)] for part in parts]
+    @cached_property
+    def sides(self) -> Sides:
+        codes, samples = tuple(np.split(self.codes, [self.design.n], axis=1)), self.samples
+        return Sides(
+            samples.encoding.columns,
+            samples.raw,
+            codes,
+            self.fitted.coding,
+            self.design,
+            self.blame,
+        )
 
 
 def _as_independent(views: list[View], codes: Array, design: Design, budget: Budget) -> JointTest:

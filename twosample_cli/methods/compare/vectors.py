@@ -50,7 +50,7 @@ def vector_p(pair: Pair, items: Array, columns: int) -> float:
 
 
 def vector_account(pair: Pair, name: str, items: Array, columns: int) -> VectorAccount:
-    p_value, cells = vector_p(pair, items, columns), pair.cells(int(items[0]))
+    p_value, cells = vector_p(pair, items, columns), pair.sides.cells(int(items[0]))
     vectors = [raw[:: -(-len(raw) // PICTURED_ROWS), items] for raw in pair.samples.raw]
     with np.errstate(over="ignore"):
         lengths = [np.linalg.norm(own, axis=1) for own in vectors]
@@ -64,9 +64,9 @@ def vector_account(pair: Pair, name: str, items: Array, columns: int) -> VectorA
     )
     if p_value > pair.alpha:
         return VectorAccount(
-            ColumnChange(name, p_value, NO_CHANGE, before=before, after=after), cells
+            ColumnChange(name, p_value, NO_CHANGE, share=0.0, before=before, after=after), cells
         )
-    clearest = pair.cells(int(items[pair.blame.strength[items].argmax()]))
+    clearest = pair.sides.cells(int(items[pair.blame.strength[items].argmax()]))
     others = np.delete(pair.blame.p_adjusted, items)
     share = max(clearest.share(), pair.effect.share * bool((others > pair.alpha).all()))
     changed = np.count_nonzero(pair.blame.margin_p[items] <= pair.alpha)

@@ -1,5 +1,8 @@
 """The views. Each suits one kind of change, and has a share of alpha if the table allows it."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.compare.coding import Coding
 from twosample_cli.core.compare.views.base import View
@@ -26,7 +29,7 @@ VIEWS = (
 )
 
 
-def fit_views(coding: Coding, codes: Array) -> list[View]:
+def fit_views(coding: Coding, codes: Array, kinds: Sequence[Any] = ()) -> list[View]:
     """`codes` are those of the rows that the coding was fitted to, in random order."""
-    fitted = ordered_map(lambda kind: kind(coding, codes), VIEWS)
+    fitted = ordered_map(lambda kind: kind(coding, codes), kinds or VIEWS)
     return [view for view in fitted if view.width]

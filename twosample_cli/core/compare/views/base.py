@@ -46,6 +46,10 @@ class View:
     owners: Array  # findings x 0, 1 or 2: the columns that each counts against; -1 for none
     costs: Array  # findings: minus the log of each one's share of its column's evidence
 
+    @property
+    def feature_owners(self) -> Array:
+        return self.owners[: self.width]
+
     def features(self, codes: Array, chosen: Array) -> Array:
         """Rows x the `chosen` features."""
         raise NotImplementedError

@@ -35,6 +35,10 @@ class Margins(CellView):
         self.owners = columns[:, None]
         self.freedom = np.maximum(terms.any(axis=2).cumsum(axis=1), 1).astype(np.float32)
 
+    @property
+    def feature_owners(self) -> Array:
+        return self.rows[:, None]
+
     def score(self, z: Array, squares: Array, spread: Array) -> Scores:
         z, squares = (own.reshape(len(self.owners), self.count, -1) for own in (z, squares))
         # Each way to differ is docked for being less likely than a shift, or for its many forms.

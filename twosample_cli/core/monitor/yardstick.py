@@ -1,0 +1,70 @@
+"""A batch's score, and its p-value among the scores of the reference's own batches.
+
+The score is the largest z-score of any feature, in units of what is usual for its block: one view
+of one column. Each reference batch is scored as if it had been left out, so a new ordinary batch
+is exchangeable with them, and its rank is a p-value (conformal prediction).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.monitor.spread import Spread
+
+FOLDS = 24  # speed
+USUAL_Z = 1.5  # power: the least that a block's largest z-score is taken to be, as it is by chance
+TAIL_BATCHES = 10  # the highest scores, whose spacings give the tail beyond them
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    spread: Spread
+    blocks: Array  # of each feature, from 0
+    usual: Array  # each block's root mean square of its largest z-score
+    ordinary: Array  # the reference batches' scores, in their order
+
+    @classmethod
+    def fit(
+        cls, means: Array, sizes: Array, within: Array, shares: Array, blocks: Array, real: bool
+    ) -> tuple["Yardstick", Array]:
+        """Also the reference batches' z-scores."""
+        folds, z = np.arange(len(sizes)) % FOLDS, np.empty_like(means)
+        for fold in np.unique(folds):
+            out = folds == fold
+            spread = Spread.fit(means[~out], sizes[~out], within, shares, real)
+            z[out] = spread.z_scores(means[out], sizes[out])
+        order = np.argsort(blocks, kind="stable")
+        squares = np.maximum.reduceat(
+            np.square(z[:, order]), blocks[order].searchsorted(np.unique(blocks)), axis=1
+        )
+        # One batch that was broken must not teach that its fault is usual.
+        tamed = np.minimum(squares, np.sort(squares, axis=0)[-1 - -(-len(z) // 30)])
+        others = (tamed.sum(axis=0) - tamed) / (len(z) - 1)
+        ordinary = np.sqrt(squares / np.maximum(others, USUAL_Z**2)).max(axis=1)
+        usual = np.maximum(np.sqrt(tamed.mean(axis=0)), USUAL_Z)
+        return cls(Spread.fit(means, sizes, within, shares, real), blocks, usual, ordinary), z
+
+    def scores(self, means: Array, sizes: Array) -> Array:
+        """Batches x features, with the sign of the change."""
+        return self.spread.z_scores(means, sizes) / self.usual[self.blocks]
+
+    def p_values(self, scores: Array) -> Array:
+        """By rank. Beyond the highest, by the predictive law of a Pareto tail, which is exact for
+        such a tail and cautious for a lighter one; so a dozen batches can reach any alpha."""
+        ordered, count, total = self._tail()
+        ranks = (1 + len(ordered) - ordered.searchsorted(scores)) / (1 + len(ordered))
+        return ranks * (1 + np.log(np.maximum(scores / ordered[-1], 1)) / total) ** -count
+
+    def threshold(self, alpha: float) -> float:
+        """The score above which p is at most alpha."""
+        ordered, count, total = self._tail()
+        if allowed := int(alpha * (len(ordered) + 1) + 1e-9):
+            return float(ordered[-allowed])
+        beyond = total * ((alpha * (len(ordered) + 1)) ** (-1 / count) - 1)
+        return float(ordered[-1] * np.exp(min(beyond, 100)))
+
+    def _tail(self) -> tuple[Array, int, float]:
+        ordered = np.sort(np.maximum(self.ordinary, 1))
+        count = min(TAIL_BATCHES, len(ordered) - 1)
+        return ordered, count, float(np.log(ordered[-count:] / ordered[-count - 1]).sum()) + 0.1

@@ -1,0 +1,145 @@
+"""What is ordinary: compare's views fitted to the reference, and its own batches in them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+from twosample_cli.core.compare.summing import sums_by_group
+from twosample_cli.core.compare.views.base import CellView
+from twosample_cli.core.compare.views.cells import Levels, Precision, Ranges, Values
+from twosample_cli.core.compare.views.correlations import Pairs
+from twosample_cli.core.compare.views.margins import Margins
+from twosample_cli.core.compare.views.surprise import Surprise
+from twosample_cli.core.monitor.yardstick import Yardstick
+from twosample_cli.core.resampling.groups import Groups
+from twosample_cli.data.batches.reference import Reference
+from twosample_cli.data.encode.precision import FINE, SINGLE_STEP
+from twosample_cli.errors import InputError
+from twosample_cli.methods.compare.pair import Fitted
+
+VIEWS = Surprise, Margins, Levels, Values, Precision, Ranges, Pairs
+# Level: the views are fitted to rows of their own, since they suit those better than any new ones.
+FITTED_SHARE, FITTED_ROWS = 1 / 3, 8_000
+RANDOM_PARTS, FEWEST_IN_PART = 199, 8  # of a reference that has no batches of its own
+MOST_MEANS = 20_000_000  # memory: of the reference's batches x features
+SHOWN_ROWS = 4_000  # speed: of the reference, beside which a batch is described
+
+
+@dataclass(frozen=True)
+class Standard:
+    reference: Reference
+    fitted: Fitted
+    narrowed: Array  # the columns whose numbers are read as float32, which any file can hold
+    yardstick: Yardstick  # whose last feature is the log of the number of rows
+    ordinary_z: Array  # the reference's batches x features
+    batches: Array  # which of the reference's they are
+    shown: Array  # some of its rows, in random order
+
+    @classmethod
+    def of(cls, reference: Reference, rng: np.random.Generator) -> "Standard":
+        raw, cut, order = reference.raw, reference.cut, rng.permutation(len(reference.raw))
+        count = min(int(FITTED_SHARE * len(raw)), FITTED_ROWS)
+        narrowed = _may_be_narrowed(raw[order[:count]])
+        fitted = Fitted.of(_narrow(raw[order[:count]], narrowed), reference.encoding, VIEWS)
+        of_row, real = cut.of_row.copy(), cut.kind != "none"
+        if not real:
+            of_row[order] = np.arange(len(raw)) % np.clip(
+                len(raw) // FEWEST_IN_PART // 2, 4, RANDOM_PARTS
+            )
+        of_row[order[:count]] = -1
+        batches = np.flatnonzero(np.bincount(of_row + 1)[1:])
+        if len(batches) < 3:
+            raise InputError(f"{reference.names[0]} has too few usable rows in its batches.")
+        most = max(MOST_MEANS // sum(view.width for view in fitted.views), 100)
+        batches = np.sort(rng.permutation(batches)[:most])
+        rows = np.flatnonzero(np.isin(of_row, batches))
+        groups = batches.searchsorted(of_row[rows])
+        codes = fitted.coding([_narrow(raw, narrowed)])
+        some = codes[:, order[count : count + 2_000]]
+        features = np.hstack([view.features(some, np.arange(view.width)) for view in fitted.views])
+        shares = np.append((features.min(axis=0) >= 0) & (features.max(axis=0) <= 1), False)
+        volumes = np.zeros(len(batches)) if cut.volumes is None else np.log(cut.volumes[batches])
+        means = np.column_stack([_means(fitted, codes[:, rows], groups, rng), volumes])
+        # The log of a Poisson count has the variance of a mean of as many unit draws.
+        within = np.append(features.var(axis=0) + 1e-3, 1)
+        yardstick, z = Yardstick.fit(
+            means, np.bincount(groups), within, shares, _blocks(fitted), real
+        )
+        return cls(reference, fitted, narrowed, yardstick, z, batches, order[:SHOWN_ROWS])
+
+    def codes(self, raw: Sequence[Array]) -> Array:
+        return self.fitted.coding([_narrow(own, self.narrowed) for own in raw])
+
+    def scores(self, codes: Array, sizes: Array, volumes: Array, rng: np.random.Generator) -> Array:
+        """Batches x features, from the codes of one batch after another. `volumes` may be NaN."""
+        means = _means(self.fitted, codes, np.repeat(np.arange(len(sizes)), sizes), rng)
+        usual, known = self.yardstick.spread.centres[-1], self.reference.cut.volumes is not None
+        means = np.column_stack(
+            [means, np.where(np.isnan(volumes) | (not known), usual, np.log(volumes))]
+        )
+        scores = self.yardstick.scores(means, sizes)
+        if known:  # a batch that is far too small must not excuse itself by its own noise
+            scores[:, -1] = self.yardstick.scores(means, np.full(len(sizes), np.exp(usual)))[:, -1]
+        return scores
+
+    @cached_property
+    def shown_rows(self) -> tuple[Array, Array]:
+        """Raw, and as codes."""
+        raw = np.asfortranarray(self.reference.raw[self.shown])
+        return raw, self.codes([raw])
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Each view's features."""
+        ends = np.cumsum([view.width for view in self.fitted.views]).tolist()
+        return [*map(slice, [0, *ends], ends)]
+
+    @cached_property
+    def owners(self) -> Array:
+        """2 x features: the columns that each is of, or -1."""
+        return np.vstack([*(v.feature_owners[:, [0, -1]] for v in self.fitted.views), [-1, -1]]).T
+
+    @cached_property
+    def cell_owners(self) -> Array:
+        """The column of each feature that reads one cell; -1 for the others."""
+        owners = (
+            v.feature_owners[:, 0] if isinstance(v, CellView) else [-1] * v.width
+            for v in self.fitted.views
+        )
+        return np.hstack([*owners, -1])
+
+
+def _means(fitted: Fitted, codes: Array, of_row: Array, rng: np.random.Generator) -> Array:
+    sizes = np.bincount(of_row)
+    groups = Groups(of_row, sizes, sizes > 0, len(sizes))
+    sums = sums_by_group(fitted.views, codes, groups, rng, np.inf)
+    return np.hstack([own.sums / sizes[:, None] + own.mean for own in sums])
+
+
+def _blocks(fitted: Fitted) -> Array:
+    """One for each view of each column, and one for the number of rows."""
+    width = len(fitted.coding.scales) + 1
+    keys = [
+        place * width + view.feature_owners[:, 0] + 1 for place, view in enumerate(fitted.views)
+    ]
+    return np.unique(np.hstack([*keys, len(keys) * width]), return_inverse=True)[1]
+
+
+@np.errstate(all="ignore")
+def _may_be_narrowed(rows: Array) -> Array:
+    known = np.where(np.isfinite(rows), rows, np.nan)
+    low, high = np.fmin.reduce(known), np.fmax.reduce(known)
+    size = np.maximum(-low, high)
+    fine = (SINGLE_STEP * size <= FINE**1.5 * (high - low)) & (size < 1e30) & (size > 1e-30)
+    return np.flatnonzero(fine & (known % 1 > 0).any(axis=0))
+
+
+@np.errstate(over="ignore")
+def _narrow(rows: Array, columns: Array) -> Array:
+    if len(columns):
+        rows = rows.copy(order="F")
+        rows[:, columns] = rows[:, columns].astype(np.float32)
+    return rows
