@@ -49,6 +49,29 @@ def simulation(rng, rows, correlation):
     return pd.DataFrame(table).round(1)
 
 
+def orders(rng, first, days):
+    """Each day has its own traffic, mix of channels and prices, and weekends are busier."""
+    tables = []
+    for day in pd.date_range(first, periods=days):
+        rows = rng.poisson(100 * rng.lognormal(0.25 * (day.weekday() > 4), 0.08))
+        items = 1 + rng.poisson(1.5, rows)
+        table = {
+            "day": day,
+            "channel": rng.choice(["web", "app", "shop"], rows, p=rng.dirichlet([25, 15, 10])),
+            "items": items,
+            "total": (items * rng.lognormal(rng.normal(2.5, 0.08), 0.25, rows)).round(2),
+        }
+        tables.append(pd.DataFrame(table))
+    return pd.concat(tables, ignore_index=True)
+
+
+def bad_week(rng):
+    """One day never arrives, and on the last the app sends its totals in cents."""
+    week = orders(rng, "2026-03-02", 7).loc[lambda table: table.day.dt.day != 5]
+    cents = (week.day == week.day.max()) & (week.channel == "app")
+    return week.assign(total=week.total.mask(cents, (100 * week.total).round()))
+
+
 if __name__ == "__main__":
     rng = np.random.default_rng(1)
     customers(rng, 800, later=False).to_csv(FOLDER / "before.csv", index=False)
@@ -56,3 +79,6 @@ if __name__ == "__main__":
     sensor(rng).to_csv(FOLDER / "sensor.csv", index=False)
     simulation(rng, 500, 0.7).to_parquet(FOLDER / "measured.parquet", index=False)
     simulation(rng, 500, 0.1).to_parquet(FOLDER / "simulated.parquet", index=False)
+    rng = np.random.default_rng(2)
+    orders(rng, "2026-01-19", 42).to_csv(FOLDER / "orders-history.csv", index=False)
+    bad_week(rng).to_csv(FOLDER / "orders-week.csv", index=False)

@@ -19,6 +19,17 @@ SCHEMA = json.loads((files("twosample_cli") / "result" / "schema.json").read_tex
 # The installed command is beside the interpreter, whether or not its environment is active.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 
+# Columns of n cells that are hard on arithmetic.
+AWKWARD = [
+    lambda rng, n: rng.normal(size=n) * 10.0 ** rng.choice([-300, 0, 3, 300]),
+    lambda rng, n: rng.choice([0, 1, np.nan], n, p=rng.dirichlet([1, 1, 1])),
+    lambda rng, n: rng.choice([-np.inf, np.inf, 0, 2.5, 7], n),
+    lambda rng, n: rng.poisson(rng.choice([0.01, 3, 500]), n),
+    lambda rng, n: np.full(n, rng.choice([np.nan, 1, 2])),
+    lambda rng, n: rng.choice(["a", "b", "c", None][: rng.integers(1, 5)], n),
+    lambda rng, n: [f"k{i}" for i in rng.zipf(1.5, n) + rng.choice([0, 9])],
+]
+
 
 def checked(document):
     """A result's JSON, once it is known to be strict, valid and consistent."""

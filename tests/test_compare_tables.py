@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import checked, notes
+from conftest import AWKWARD, checked, notes
 from scipy import stats
 
 from twosample_cli import compare
@@ -260,18 +260,9 @@ def test_a_vector_is_one_column(rng):
 @pytest.mark.parametrize("seed", range(40))
 def test_any_awkward_table_gives_a_sound_result(seed):
     rng = np.random.default_rng(seed)
-    kinds = [
-        lambda n: rng.normal(size=n) * 10.0 ** rng.choice([-300, 0, 3, 300]),
-        lambda n: rng.choice([0, 1, np.nan], n, p=rng.dirichlet([1, 1, 1])),
-        lambda n: rng.choice([-np.inf, np.inf, 0, 2.5, 7], n),
-        lambda n: rng.poisson(rng.choice([0.01, 3, 500]), n),
-        lambda n: np.full(n, rng.choice([np.nan, 1, 2])),
-        lambda n: rng.choice(["a", "b", "c", None][: rng.integers(1, 5)], n),
-        lambda n: [f"k{i}" for i in rng.zipf(1.5, n) + rng.choice([0, 9])],
-    ]
-    chosen = [kinds[0], *rng.choice(kinds, rng.integers(4))][rng.integers(2) :] or kinds[3:4]
+    chosen = [AWKWARD[0], *rng.choice(AWKWARD, rng.integers(4))][rng.integers(2) :] or AWKWARD[3:4]
     sizes = rng.choice([2, 5, 30, 400], rng.choice([2, 2, 3]))
-    tables = [{f"c{i}": kind(n) for i, kind in enumerate(chosen)} for n in sizes]
+    tables = [{f"c{i}": kind(rng, n) for i, kind in enumerate(chosen)} for n in sizes]
     result = compare(*tables, permutations=39, scores=True, columns=[*tables[0]])
     checked(result.to_dict())
     assert result.scores is None or np.isfinite(result.scores["score"]).all()

@@ -10,7 +10,7 @@ from twosample_cli import InputError
 from twosample_cli.methods import load
 from twosample_cli.registry import REGISTRY
 
-NAMES = [name for name in REGISTRY if not load(name).takes_series]
+NAMES = [name for name in REGISTRY if load(name).takes_samples]
 
 
 @pytest.fixture(params=NAMES)

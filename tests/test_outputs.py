@@ -10,7 +10,7 @@ from twosample_cli.registry import REGISTRY
 def test_a_command_writes_its_files(twosample, tmp_path, name):
     inputs = ["sensor.csv"] if name == "changepoint" else ["before.csv", "after.csv"]
     files = {"--plot": "a.png", "--output": "a.html"}
-    files |= {"--scores": "a.csv"} if name == "changepoint" else {}
+    files |= {"--scores": "a.csv"} if name in ("changepoint", "compare") else {}
     options = [part for option, file in files.items() for part in (option, tmp_path / file)]
     arguments = *(SAMPLES / file for file in inputs), *options, "--fail-on-reject"
     assert twosample(name.replace("_", "-"), *arguments).status == 3

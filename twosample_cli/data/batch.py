@@ -1,14 +1,16 @@
 """A stretch of rows, as numbers and words."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:  # arrays of numbers never need pyarrow
     from twosample_cli.data.cells.words import Words
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -76,3 +78,17 @@ def join(batches: Sequence[Batch]) -> Batch:
 
     words = {c: concatenate([(b.words.get(c), len(b)) for b in batches]) for c in worded}
     return Batch(rows, numbers, words)
+
+
+def in_runs(
+    items: Iterable[Item], size: Callable[[Item], int], enough: int
+) -> Iterator[list[Item]]:
+    """Consecutive items, in lists that end once their sizes add up to `enough`."""
+    run, total = [], 0
+    for item in items:
+        run.append(item)
+        if (total := total + size(item)) >= enough:
+            yield run
+            run, total = [], 0
+    if run:
+        yield run

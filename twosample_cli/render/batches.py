@@ -7,7 +7,7 @@ from twosample_cli.result import Result
 from twosample_cli.result.batches import Batch
 
 NAMED_COLUMNS = 3
-CUTS = {"rows": "stretches of rows", "parts": "parts", "none": "random parts"}
+CUTS = {"rows": "stretches of rows", "parts": "parts", "none": "random halves"}
 
 
 def batches_verdict(result: Result) -> str:
@@ -23,8 +23,8 @@ def batches_verdict(result: Result) -> str:
 
 def batches_facts(result: Result) -> Iterator[tuple[str, str]]:
     cut, time = result.parameters["reference_cut"], result.parameters["time"]
-    own = CUTS.get(cut) or printable(f"{cut}s by {time}")
-    yield "Usual", f"as the reference's {result.calibration.permutations:,} {own} vary"
+    own, by = CUTS.get(cut, f"{cut}s"), printable(f", by its column {time}") * (cut not in CUTS)
+    yield "Usual", f"as the reference's {result.calibration.permutations:,} {own} vary{by}"
     yield (
         "Alarm",
         f"above a score of {result.threshold:.3g}, at alpha {result.alpha:g}",

@@ -84,12 +84,19 @@ class Coding:
     steps: dict[int, Array]  # by column: the powers of ten that some of its cells are multiples of
     counts: Array  # of the fitted rows
     scaled: Array  # the numbers on a common scale, with 0 for missing
+    partial: bool  # whether other rows may hold kinds of cell that the fitted ones do not
 
     @classmethod
     def fit(
-        cls, pooled: Array, levels: Sequence[int], rescale: Callable[[Array], Array]
+        cls,
+        pooled: Array,
+        levels: Sequence[int],
+        rescale: Callable[[Array], Array],
+        partial: bool = False,
+        later: bool = False,
     ) -> "Coding":
-        """`levels` counts each column's: 0 for numbers, whose rows `rescale` takes."""
+        """`levels` counts each column's: 0 for numbers, whose rows `rescale` takes. Rows
+        that come `later` may be rounded in ways that none of these is."""
         knots = int(np.clip(ALL_KNOTS // len(levels), FEWEST_KNOTS, MOST_KNOTS))
         columns = np.ascontiguousarray(pooled.T)
         scales = tuple(
@@ -97,7 +104,7 @@ class Coding:
             for cells, count in zip(columns, levels, strict=True)
         )
         numeric = np.flatnonzero(np.equal(levels, 0))
-        steps = {j: own for j in numeric.tolist() if len(own := find_steps(columns[j]))}
+        steps = {j: own for j in numeric.tolist() if len(own := find_steps(columns[j], later))}
         width = max(len(scale.values) for scale in scales)
         counts, values = np.zeros((2, len(scales), width))
         for j, scale in enumerate(scales):
@@ -105,7 +112,7 @@ class Coding:
             values[j, 1 : len(scale.values)] = scale.values[1:]
         values[:, MISSING] = np.nan
         values[numeric] = rescale(values[numeric].T).T
-        return cls(scales, steps, counts, np.nan_to_num(values))
+        return cls(scales, steps, counts, np.nan_to_num(values), partial or later)
 
     def __call__(self, samples: Sequence[Array]) -> Array:
         """Columns x rows of codes, and below them the `roundness_rows` and the `level_rows`."""

@@ -26,8 +26,9 @@ def roundness(numbers: Array, steps: Array) -> Array:
 
 
 @np.errstate(all="ignore")
-def find_steps(numbers: Array) -> Array:
-    """The powers of ten, ascending, that divide some of the numbers and not others."""
+def find_steps(numbers: Array, unseen: bool = False) -> Array:
+    """The powers of ten, ascending, that divide some of the numbers and not others. With `unseen`,
+    also those that divide none, and the coarsest that divides all."""
     numbers = numbers[:JUDGED_ROWS]
     ordered = np.sort(numbers[np.isfinite(numbers) & (numbers != 0)])
     if np.count_nonzero(np.diff(ordered)) < FEWEST_VALUES:
@@ -41,5 +42,7 @@ def find_steps(numbers: Array) -> Array:
     finest = min(finest, 1) if size < 1e5 else finest
     steps = 10 ** np.arange(np.ceil(np.log10(finest)), np.log10((high - low) / 2))
     counts = is_multiple(ordered, steps[:, None]).sum(axis=1)
+    if unseen:
+        return steps[max(np.count_nonzero(counts == len(ordered)) - 1, 0) :]
     chance = 4e-7 * size / steps * len(ordered)
     return steps[(counts >= FEWEST_ROWS + 5 * chance) & (counts <= len(ordered) - FEWEST_ROWS)]

@@ -20,6 +20,7 @@ TOLERANCE = 1e-4  # the features are summed in single precision
 GROUPS = 200  # speed: in the smaller sample; a t-test on so many loses 1% to one on the rows
 NEARLY_EQUAL = 0.1  # power: the skew of the labellings below which long tails do not matter
 FEW_UNITS = 64  # power: with fewer, z-scores crowd against their bound
+FAVOUR, FAVOURING_UNITS = 3, 100  # power
 LABELLINGS_AT_ONCE = 128  # speed: their scores stay in cache
 
 
@@ -98,8 +99,12 @@ class Standardised:
 
     def shares(self) -> dict[str, Array]:
         """For each labelling, each statistic's weight over its p."""
+        # Few units can seldom single out one feature of thousands, so margins get more alpha.
+        favour = FAVOUR if self.units < FAVOURING_UNITS and isinstance(self.view, Margins) else 1
         return {
-            name: weight * np.exp([*map(_evidence, np.atleast_2d(self.gathered(name)))]).mean(0)
+            name: favour
+            * weight
+            * np.exp([*map(_evidence, np.atleast_2d(self.gathered(name)))]).mean(0)
             for name, weight in self.view.weights.items()
             if name in self.batches[0]
         }

@@ -12,7 +12,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.monitor.spread import Spread
 
-FOLDS = 24  # speed
+FOLDS, HALVINGS = 24, 399  # speed
 USUAL_Z = 1.5  # power: the least that a block's largest z-score is taken to be, as it is by chance
 TAIL_BATCHES = 10  # the highest scores, whose spacings give the tail beyond them
 
@@ -28,12 +28,8 @@ class Yardstick:
     def fit(
         cls, means: Array, sizes: Array, within: Array, shares: Array, blocks: Array, real: bool
     ) -> tuple["Yardstick", Array]:
-        """Also the reference batches' z-scores."""
-        folds, z = np.arange(len(sizes)) % FOLDS, np.empty_like(means)
-        for fold in np.unique(folds):
-            out = folds == fold
-            spread = Spread.fit(means[~out], sizes[~out], within, shares, real)
-            z[out] = spread.z_scores(means[out], sizes[out])
+        """Also the z-scores behind `ordinary`. Unless they are `real`, batches are random parts."""
+        z = (_left_out if real else _halves)(means, sizes, within, shares)
         order = np.argsort(blocks, kind="stable")
         squares = np.maximum.reduceat(
             np.square(z[:, order]), blocks[order].searchsorted(np.unique(blocks)), axis=1
@@ -68,3 +64,25 @@ class Yardstick:
         ordered = np.sort(np.maximum(self.ordinary, 1))
         count = min(TAIL_BATCHES, len(ordered) - 1)
         return ordered, count, float(np.log(ordered[-count:] / ordered[-count - 1]).sum()) + 0.1
+
+
+def _left_out(means: Array, sizes: Array, within: Array, shares: Array) -> Array:
+    folds, z = np.arange(len(sizes)) % FOLDS, np.empty_like(means)
+    for fold in np.unique(folds):
+        out = folds == fold
+        spread = Spread.fit(means[~out], sizes[~out], within, shares, True)
+        z[out] = spread.z_scores(means[out], sizes[out])
+    return z
+
+
+def _halves(means: Array, sizes: Array, within: Array, shares: Array) -> Array:
+    """Half of the parts against the others. One part would be too small to show rare cells."""
+    rng, z = np.random.default_rng(0), []
+    for _ in range(HALVINGS):
+        own = sizes * (rng.permutation(len(sizes)) % 2)
+        rows, both = np.array([own.sum(), (sizes - own).sum()]), np.array([own, sizes - own])
+        halves = both @ means / rows[:, None]
+        z.append(
+            Spread.fit(halves[1:], rows[1:], within, shares, False).z_scores(halves[:1], rows[:1])
+        )
+    return np.vstack(z)

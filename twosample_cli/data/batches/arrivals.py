@@ -1,4 +1,4 @@
-"""The batches to judge, a few at a time: whole tables, or periods or stretches of them."""
+"""The batches to judge, one at a time: whole tables, or periods or stretches of them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -35,7 +35,7 @@ class Arrival:
     error: str | None = None
 
 
-def whole_tables(openers: Sequence[Opener], reader: Reader) -> Iterator[list[Arrival]]:
+def whole_tables(openers: Sequence[Opener], reader: Reader) -> Iterator[Arrival]:
     width = len(reader.choice.columns)
     for key, (name, opener) in enumerate(openers):
         try:
@@ -44,9 +44,9 @@ def whole_tables(openers: Sequence[Opener], reader: Reader) -> Iterator[list[Arr
             for batch in reader.scan(table):
                 sample.add(batch)
             cells = reader.rows(Pool([sample]).batch)
-            yield [Arrival(table.name, key, sample.tally.rows, cells, breakages=breakages)]
+            yield Arrival(table.name, key, sample.tally.rows, cells, breakages=breakages)
         except InputError as error:
-            yield [Arrival(name, key, error=str(error))]
+            yield Arrival(name, key, error=str(error))
 
 
 @dataclass
@@ -59,13 +59,13 @@ class Stretches:
     counts: Counter[int] = field(default_factory=Counter)
     ends: tuple[float, float] = (np.inf, -np.inf)  # the first and the last time
 
-    def arrivals(self, openers: Sequence[Opener]) -> Iterator[list[Arrival]]:
+    def arrivals(self, openers: Sequence[Opener]) -> Iterator[Arrival]:
         for place, (name, opener) in enumerate(openers):
             try:
                 self._count(opener())
             except InputError as error:
                 key = np.iinfo(np.int64).max if place == len(openers) - 1 else NO_TIME
-                yield [Arrival(name, key, error=str(error))]
+                yield Arrival(name, key, error=str(error))
         left = dict(self.counts)
         while left:
             yield from self._pass(left)
@@ -88,7 +88,7 @@ class Stretches:
         self.tables.append((table, start, breakages))
         self.counts, self.ends = self.counts + counts, ends
 
-    def _pass(self, left: dict[int, int]) -> Iterator[list[Arrival]]:
+    def _pass(self, left: dict[int, int]) -> Iterator[Arrival]:
         """Gives as many of the batches that are `left` as memory allows, and takes them off."""
         width = len(self.reader.choice.columns)
         most, room = BATCH_CELLS // width, WAITING_CELLS // width
@@ -97,7 +97,7 @@ class Stretches:
         for table, start, breakages in self.tables:
             for batch in self.reader.scan(table):
                 keys, cells = self._keys(batch, table, start), self.reader.rows(batch)
-                done, order, start = [], np.argsort(keys, kind="stable"), start + len(batch)
+                order, start = np.argsort(keys, kind="stable"), start + len(batch)
                 for own in np.split(order, np.flatnonzero(np.diff(keys[order])) + 1):
                     if (key := int(keys[own[0]])) not in left or key in deferred:
                         continue
@@ -114,10 +114,9 @@ class Stretches:
                     parts.append(cells[own])
                     broken.update(breakages)
                     if left[key] <= 0:
-                        done.append(self._arrival(key, np.vstack(parts), broken))
+                        yield self._arrival(key, np.vstack(parts), broken)
                         room += size
                         del waiting[key], left[key]
-                yield done
         if waiting or len(left) == before:
             raise InputError(f"{self.tables[-1][0].name} changed while it was read.")
 

@@ -24,7 +24,7 @@ PEEKED_BATCHES = 3
 @dataclass(frozen=True)
 class Watch:
     reference: Reference
-    arrivals: Iterator[list[Arrival]]
+    arrivals: Iterator[Arrival]
     period: Period | None  # if the batches are consecutive ones
 
 

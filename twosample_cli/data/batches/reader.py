@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.batch import Batch, number_label
+from twosample_cli.data.batch import Batch, in_runs, join, number_label
 from twosample_cli.data.cells.moments import DateStyle, read_moments
 from twosample_cli.data.cells.numerals import POINT
 from twosample_cli.data.columns.lineup import line_up
@@ -22,6 +22,8 @@ from twosample_cli.data.table import Table, Wanted
 from twosample_cli.errors import InputError
 from twosample_cli.options import Selection
 from twosample_cli.result import Breakage
+
+RUN_CELLS = 400_000  # speed: small stretches of rows are joined, up to about so many cells
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,9 @@ class Reader:
     def scan(self, table: Table) -> Iterator[Batch]:
         """With the reference's columns in their places. Those that it lacks are empty."""
         wanted = self.wanted(table)
-        for batch in Scan(table, [*wanted.values()]):
+        for batch in map(
+            join, in_runs(Scan(table, [*wanted.values()]), len, RUN_CELLS // len(wanted))
+        ):
             if len(wanted) < len(self.choice.columns):
                 numbers = np.full((len(batch), len(self.choice.columns)), np.nan, order="F")
                 numbers[:, [*wanted]] = batch.numbers

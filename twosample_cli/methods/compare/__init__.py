@@ -43,7 +43,7 @@ def run(samples: Samples, settings: CompareSettings, rng: np.random.Generator) -
     require_rows(samples, 2)
     rows = len(samples.labels)
     chosen = rng.choice(rows, min(rows, rows_to_fit(len(samples.encoding.columns))), replace=False)
-    fitted = Fitted.of(raw_rows(samples, chosen), samples.encoding)
+    fitted = Fitted.of(raw_rows(samples, chosen), samples.encoding, partial=rows > 2 * len(chosen))
     if settings.exact:
         width = sum(view.width for view in fitted.views) + fitted.coding.counts.shape[1]
         require_exact_fits(samples, 20 * width * sum(samples.usable_rows), all_pairs=False)

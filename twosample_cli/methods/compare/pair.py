@@ -33,11 +33,14 @@ class Fitted:
     views: list[View]
 
     @classmethod
-    def of(cls, rows: Array, encoding: Encoding, kinds: Sequence[Any] = ()) -> "Fitted":
-        """`rows` are in random order. `kinds` are those of the views, unless all."""
+    def of(
+        cls, rows: Array, encoding: Encoding, kinds: Sequence[Any] = (), **others: bool
+    ) -> "Fitted":
+        """`rows` are in random order. `kinds` are those of the views, unless all. `others`
+        tell `Coding.fit` of the rows that are not among these."""
         rows = np.asfortranarray(rows)
         levels = [len(column.levels) for column in encoding.columns]
-        coding = Coding.fit(rows, levels, encoding.scaling.apply)
+        coding = Coding.fit(rows, levels, encoding.scaling.apply, **others)
         return cls(rows, coding, fit_views(coding, coding([rows]), kinds))
 
 

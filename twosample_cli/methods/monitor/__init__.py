@@ -7,9 +7,11 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.resampling.pvalue import Decision
+from twosample_cli.data.batch import in_runs
 from twosample_cli.data.batches.arrivals import Arrival
 from twosample_cli.data.batches.loading import Watch
 from twosample_cli.data.batches.periods import NO_TIME, SECONDS
+from twosample_cli.data.batches.reader import RUN_CELLS
 from twosample_cli.data.columns.breakages import HARDLY
 from twosample_cli.data.phrases import counted, quote
 from twosample_cli.errors import InputError
@@ -21,8 +23,6 @@ from twosample_cli.options import Basics, option
 from twosample_cli.parallel import ONE_BLAS_THREAD
 from twosample_cli.result import Breakage, Note
 from twosample_cli.result.batches import Batch, Drift
-
-BATCHES_AT_ONCE = 256  # memory
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,9 +49,8 @@ def run(watch: Watch, settings: MonitorSettings, rng: np.random.Generator) -> Fi
     )
     found: list[tuple[int, Batch, Array]] = []
     unjudged: list[Arrival] = []
-    for arrivals in watch.arrivals:
-        for start in range(0, len(arrivals), BATCHES_AT_ONCE):
-            found += _judged(judge, arrivals[start : start + BATCHES_AT_ONCE], unjudged, rng)
+    for arrivals in in_runs(watch.arrivals, lambda own: max(own.rows, 256), RUN_CELLS // width):
+        found += _judged(judge, arrivals, unjudged, rng)
     if not found:
         errors = [own.error for own in unjudged if own.error]
         raise InputError(errors[0] if errors else "No batch has a row to judge.")

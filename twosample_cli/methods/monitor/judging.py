@@ -17,6 +17,8 @@ from twosample_cli.methods.monitor.standard import Standard
 from twosample_cli.result.batches import Batch
 from twosample_cli.result.changes import NO_CHANGE, ColumnChange
 
+ENOUGH_PRECEDENTS = 4  # level: over alpha, so that a kind never seen spends a quarter of it
+
 
 @dataclass(frozen=True)
 class Judge:
@@ -47,7 +49,9 @@ class Judge:
         if p_value <= self.alpha:
             sides = self._sides(raw, codes, scores, p_value)
             changes = [self._change(sides, j) for j in sides.blame.order.tolist()]
-        breakages += self.precedents.strays(arrival.name, raw, sizes)
+        # What a few batches never showed may yet be ordinary, so there the score must agree.
+        if p_value <= self.alpha or self.alpha * len(yardstick.ordinary) >= ENOUGH_PRECEDENTS:
+            breakages += self.precedents.strays(arrival.name, raw, sizes)
         volume = None
         if volume_p <= self.alpha:
             usual = np.exp(yardstick.spread.centres[-1]) * (arrival.covered or 1)
@@ -86,8 +90,10 @@ class Judge:
     def _change(self, sides: Sides, column: int) -> ColumnChange:
         if (p_adjusted := float(sides.blame.p_adjusted[column])) > self.alpha:
             return ColumnChange(sides.columns[column].name, p_adjusted, NO_CHANGE)
-        # The interval of a lift would know nothing of how batches vary.
-        return replace(account(sides, column, self.alpha).change, lift=None)
+        # A lesser cause, or the interval of a lift, would know nothing of how batches vary.
+        found = account(sides, column, self.alpha)
+        assert found.cause
+        return replace(found.change, change=found.cause.words, lift=None)
 
 
 def _of_vector(item: ColumnChange, name: str) -> ColumnChange:

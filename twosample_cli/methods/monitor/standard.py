@@ -23,7 +23,7 @@ from twosample_cli.methods.compare.pair import Fitted
 VIEWS = Surprise, Margins, Levels, Values, Precision, Ranges, Pairs
 # Level: the views are fitted to rows of their own, since they suit those better than any new ones.
 FITTED_SHARE, FITTED_ROWS = 1 / 3, 8_000
-RANDOM_PARTS, FEWEST_IN_PART = 199, 8  # of a reference that has no batches of its own
+RANDOM_PARTS = 200  # speed: of a reference that has no batches of its own
 MOST_MEANS = 20_000_000  # memory: of the reference's batches x features
 SHOWN_ROWS = 4_000  # speed: of the reference, beside which a batch is described
 
@@ -36,19 +36,19 @@ class Standard:
     yardstick: Yardstick  # whose last feature is the log of the number of rows
     ordinary_z: Array  # the reference's batches x features
     batches: Array  # which of the reference's they are
-    shown: Array  # some of its rows, in random order
+    shown: Array  # some of its rows
 
     @classmethod
     def of(cls, reference: Reference, rng: np.random.Generator) -> "Standard":
         raw, cut, order = reference.raw, reference.cut, rng.permutation(len(reference.raw))
         count = min(int(FITTED_SHARE * len(raw)), FITTED_ROWS)
         narrowed = _may_be_narrowed(raw[order[:count]])
-        fitted = Fitted.of(_narrow(raw[order[:count]], narrowed), reference.encoding, VIEWS)
+        fitted = Fitted.of(
+            _narrow(raw[order[:count]], narrowed), reference.encoding, VIEWS, later=True
+        )
         of_row, real = cut.of_row.copy(), cut.kind != "none"
         if not real:
-            of_row[order] = np.arange(len(raw)) % np.clip(
-                len(raw) // FEWEST_IN_PART // 2, 4, RANDOM_PARTS
-            )
+            of_row[order] = np.arange(len(raw)) % RANDOM_PARTS
         of_row[order[:count]] = -1
         batches = np.flatnonzero(np.bincount(of_row + 1)[1:])
         if len(batches) < 3:
@@ -68,7 +68,7 @@ class Standard:
         yardstick, z = Yardstick.fit(
             means, np.bincount(groups), within, shares, _blocks(fitted), real
         )
-        return cls(reference, fitted, narrowed, yardstick, z, batches, order[:SHOWN_ROWS])
+        return cls(reference, fitted, narrowed, yardstick, z, batches, _shown(reference, order))
 
     def codes(self, raw: Sequence[Array]) -> Array:
         return self.fitted.coding([_narrow(own, self.narrowed) for own in raw])
@@ -110,6 +110,18 @@ class Standard:
             for v in self.fitted.views
         )
         return np.hstack([*owners, -1])
+
+
+def _shown(reference: Reference, order: Array) -> Array:
+    """Random rows, and a few more so that no level or extreme of the reference seems new."""
+    some, rare = order[:SHOWN_ROWS], []
+    for column, cells in zip(reference.encoding.columns, reference.raw.T, strict=True):
+        if column.levels:
+            unseen = np.flatnonzero(~np.isin(cells, cells[some]) & ~np.isnan(cells))
+            rare.append(unseen[np.unique(cells[unseen], return_index=True)[1]])
+        elif not np.isnan(cells).all():
+            rare.append(np.array([np.nanargmin(cells), np.nanargmax(cells)]))
+    return np.union1d(some, np.hstack([some[:0], *rare])[: SHOWN_ROWS // 10])
 
 
 def _means(fitted: Fitted, codes: Array, of_row: Array, rng: np.random.Generator) -> Array:

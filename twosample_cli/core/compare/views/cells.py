@@ -64,9 +64,11 @@ class Values(Indicators):
     def __init__(self, coding: Coding, codes: Array) -> None:
         ranges = []
         for j, (scale, counts) in enumerate(zip(coding.scales, coding.counts, strict=True)):
-            ranges += [Range(j, MISSING, MISSING)] * bool(counts[MISSING])
-            if scale.knots is not None and len(scale.knots) > 4:
-                ranges += [Range(j, code, code) for code in scale.spikes.tolist()]
+            marked = [MISSING] * bool(counts[MISSING] or coding.partial)
+            if scale.knots is not None:
+                marked += [1, len(scale.values) - 1] * coding.partial  # beyond every fitted number
+                marked += scale.spikes.tolist() * (len(scale.knots) > 4)
+            ranges += [Range(j, code, code) for code in marked]
         self.mark(coding, ranges)
 
 

@@ -15,7 +15,8 @@ from twosample_cli.core.compare.views.base import (
 )
 
 FEWEST_TERMS, MOST_TERMS, ALL_TERMS = 4, 12, 3_000  # speed: of a column, and of them all
-COMMON_TERMS = 4
+COMMON_TERMS = 4  # power: location, spread, skew and tails
+INFLATED = 1.25  # power: times the noise of independent rows
 
 
 class Margins(CellView):
@@ -46,8 +47,12 @@ class Margins(CellView):
             squares[:, 0] / 2 + ONE_SIDE,
             squares[:, 1] / 2 + (ONE_SIDE - 1),
             squares[:, 2:].max(axis=1) / 2 + (ONE_SIDE - 1 - float(np.log(self.count))),
-            chi2_evidence(squares[:, :4].sum(axis=1), self.freedom[:, [3]]) - 1,
-            chi2_evidence(squares.sum(axis=1), self.freedom[:, [-1]]) - 2,
+        ]
+        # Where rows hang together a column's terms swing as one, and their squares cannot be added.
+        apart = spread.reshape(-1, self.count).max(axis=1, keepdims=True) < INFLATED
+        ways += [
+            apart * chi2_evidence(squares[:, :4].sum(axis=1), self.freedom[:, [3]]) - 1,
+            apart * chi2_evidence(squares.sum(axis=1), self.freedom[:, [-1]]) - 2,
         ]
         evidence = np.maximum.reduce(ways)
         statistics = {"columns": soft_maximum(evidence)}

@@ -1,5 +1,6 @@
 """How many rows lie near each of some rows, at several scales."""
 
+from itertools import pairwise
 from typing import ClassVar
 
 import numpy as np
@@ -29,6 +30,11 @@ class Places(RowView):
         self.landmarks = points[:LANDMARKS]
         median = median_distance(points, np.random.default_rng(0))
         self.bandwidths = _bandwidths(squared_distances(self.landmarks, points), median)
+        bumps = [own - own.mean(axis=0) for own in self._bumps(points)]
+        self.slopes = [
+            np.einsum("ij,ij->j", wide, narrow) / (np.einsum("ij,ij->j", wide, wide) + 1e-6)
+            for wide, narrow in pairwise(bumps)
+        ]
         self.width = len(self.landmarks) * len(self.bandwidths)
         self.owners, self.costs = np.empty((self.width, 0), int), np.zeros(self.width)
 
@@ -36,18 +42,25 @@ class Places(RowView):
         numbers = look_up(self.coding.scaled, codes, self.coding.ordered)
         return np.hstack([numbers, self.marks[1] == codes[self.marks[0]].T])
 
-    def factors(self, codes: Array) -> tuple[Array, Array]:
+    def _bumps(self, points: Array) -> list[Array]:
         # In units of the first bandwidth, so that single precision holds any scale of data.
-        squared = squared_distances(self.points(codes), self.landmarks) / self.bandwidths[0] ** 2
+        squared = squared_distances(points, self.landmarks) / self.bandwidths[0] ** 2
         squared = np.minimum(squared, 1e6, out=squared).astype(np.float32)
-        bumps = np.hstack([gaussian(squared, own) for own in self.bandwidths / self.bandwidths[0]])
-        return bumps, bumps
+        return [gaussian(squared, own) for own in self.bandwidths / self.bandwidths[0]]
+
+    def factors(self, codes: Array) -> tuple[Array, Array]:
+        """Each bump is net of the wider one, so a cluster's spread shows apart from its size."""
+        bumps = self._bumps(self.points(codes))
+        for depth in range(len(self.slopes), 0, -1):
+            bumps[depth] -= self.slopes[depth - 1] * bumps[depth - 1]
+        return (features := np.hstack(bumps)), features
 
     def score(self, z: Array, squares: Array, spread: Array) -> Scores:
         scores = super().score(z, squares, spread)
-        variances = np.square(spread).reshape(len(self.bandwidths), 1, -1)
-        by_width = squares.reshape(len(self.bandwidths), len(self.landmarks), -1)
-        scores.statistics["kernel"] = (variances @ by_width)[:, 0]
+        gaps = (z * spread[:, None]).reshape(len(self.bandwidths), len(self.landmarks), -1)
+        for depth, slopes in enumerate(self.slopes):
+            gaps[depth + 1] += slopes[:, None] * gaps[depth]
+        scores.statistics["kernel"] = np.einsum("ijk,ijk->ik", gaps, gaps)
         return scores
 
 
