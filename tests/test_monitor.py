@@ -8,7 +8,7 @@ import pytest
 from conftest import AWKWARD, SAMPLES, checked, notes
 
 from twosample_cli import InputError, compare, monitor
-from twosample_cli.core.monitor.spread import Spread
+from twosample_cli.core.monitor.spread import Noise, Spread
 from twosample_cli.core.monitor.yardstick import Yardstick
 from twosample_cli.data.batches import arrivals
 
@@ -236,7 +236,7 @@ def test_the_report_is_escaped_and_leads_with_the_picture(twosample, save, tmp_p
 def test_the_batch_effect_is_recovered(rng):
     sizes = rng.integers(20, 400, 2000)
     means = rng.normal(0, np.sqrt([[0.04, 0]] + 2 / sizes[:, None]))
-    spread = Spread.fit(means, sizes, np.array([2.0, 2.0]), np.zeros(2, bool), True)
+    spread = Spread.fit(means, sizes, Noise(np.zeros(2, bool), np.full(2, 2.0), np.zeros(2)), True)
     assert spread.between == pytest.approx([0.04, 0], abs=0.004)
 
 

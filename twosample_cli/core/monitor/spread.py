@@ -1,58 +1,83 @@
 """How much each feature's mean varies from one ordinary batch to the next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
 
-LARGE_BATCH = (
-    0.75  # level: the quantile of the reference's sizes beyond which more rows add nothing
-)
+LARGE_BATCH = 0.75  # level: the quantile of the reference's sizes beyond which rows add nothing
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Of each feature, from row to row."""
+
+    shares: Array  # which are shares of rows, and so are taken on the arcsine scale
+    variances: Array
+    reaches: Array  # the farthest that one row lies from the mean; 0 for a share
+
+    @classmethod
+    def of(cls, features: Array) -> "Noise":
+        """From rows x features."""
+        shares = (features.min(axis=0) >= 0) & (features.max(axis=0) <= 1)
+        reaches = np.abs(features - features.mean(axis=0)).max(axis=0)
+        return cls(shares, np.where(shares, 0.25, features.var(axis=0) + 1e-3), reaches * ~shares)
+
+    def with_count(self) -> "Noise":
+        """The log of a Poisson count has the variance of a mean of as many unit draws."""
+        return Noise(
+            np.append(self.shares, False), np.append(self.variances, 1), np.append(self.reaches, 0)
+        )
 
 
 @dataclass(frozen=True)
 class Spread:
     """A batch's mean is the centre, plus a batch effect, plus the noise of its own rows."""
 
+    noise: Noise
     centres: Array
     between: Array  # the variance of the batch effect
-    within: Array  # of one row
-    shares: Array  # which features are shares of rows, and so are taken on the arcsine scale
-    rows: float
+    rows: float  # behind the centres
     largest: float
 
     @classmethod
-    def fit(cls, means: Array, sizes: Array, within: Array, shares: Array, real: bool) -> "Spread":
+    def fit(cls, means: Array, sizes: Array, noise: Noise, real: bool) -> "Spread":
         """`means` is batches x features. Unless they are `real`, the batches are random parts.
 
-        The batch effect is DerSimonian and Laird's moment estimate (1986). Real batches cannot show
-        an effect far below their own noise, so a larger batch is held to no more than they are.
+        The batch effect is a moment estimate, as in a meta-analysis. Real batches cannot show an
+        effect far below their own noise, so a larger batch is held to no more than they are.
         """
         largest = float(np.quantile(sizes, LARGE_BATCH)) if real else np.inf
         weights = np.minimum(sizes, largest)
         weights = weights / weights.sum()
-        within = np.where(shares, 0.25, within)
-        spread = cls(
-            weights @ means, 0 * within, within, shares, 1 / (weights**2 @ (1 / sizes)), largest
-        )
+        spread = cls(noise, weights @ means, 0 * means[0], 1 / (weights**2 @ (1 / sizes)), largest)
         if not real or len(sizes) < 2:
             return spread
         overlap = weights @ weights
         total = weights @ np.square(spread.gaps(means, sizes)) / (1 - overlap)
-        spread.between[:] = np.maximum(total - within * (weights @ (1 / sizes)), 0) * (1 + overlap)
-        return spread
+        between = np.maximum(total - noise.variances * (weights @ (1 / sizes)), 0)
+        return replace(spread, between=between * (1 + overlap))
 
     def gaps(self, means: Array, sizes: Array) -> Array:
         """Anscombe's transformation gives a rare share the same noise as a common one."""
-        gaps, rows = means - self.centres, sizes[:, None]
+        gaps, rows, own = (
+            means - self.centres,
+            np.minimum(sizes, self.rows)[:, None],
+            self.noise.shares,
+        )
 
         def angle(shares: Array) -> Array:
             return np.arcsin(np.sqrt((shares.clip(0, 1) * rows + 3 / 8) / (rows + 3 / 4)))
 
-        gaps[:, self.shares] = angle(means[:, self.shares]) - angle(self.centres[self.shares])
+        gaps[:, own] = angle(means[:, own]) - angle(self.centres[own])
         return gaps
 
     def z_scores(self, means: Array, sizes: Array) -> Array:
-        noise = 1 / np.minimum(sizes, self.largest)[:, None] + 1 / self.rows
-        return self.gaps(means, sizes) / np.sqrt(self.between + self.within * noise + 1e-12)
+        """By Bernstein's inequality, so that a few wild rows in a small batch prove little."""
+        gaps, each = (
+            self.gaps(means, sizes),
+            1 / np.minimum(sizes, self.largest)[:, None] + 1 / self.rows,
+        )
+        within = self.noise.variances + self.noise.reaches * np.abs(gaps) / 3
+        return gaps / np.sqrt(self.between + within * each + 1e-12)

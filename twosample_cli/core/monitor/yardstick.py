@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.monitor.spread import Spread
+from twosample_cli.core.monitor.spread import Noise, Spread
 
 FOLDS, HALVINGS = 24, 399  # speed
 USUAL_Z = 1.5  # power: the least that a block's largest z-score is taken to be, as it is by chance
@@ -26,10 +26,10 @@ class Yardstick:
 
     @classmethod
     def fit(
-        cls, means: Array, sizes: Array, within: Array, shares: Array, blocks: Array, real: bool
+        cls, means: Array, sizes: Array, noise: Noise, blocks: Array, real: bool
     ) -> tuple["Yardstick", Array]:
         """Also the z-scores behind `ordinary`. Unless they are `real`, batches are random parts."""
-        z = (_left_out if real else _halves)(means, sizes, within, shares)
+        z = (_left_out if real else _halves)(means, sizes, noise)
         order = np.argsort(blocks, kind="stable")
         squares = np.maximum.reduceat(
             np.square(z[:, order]), blocks[order].searchsorted(np.unique(blocks)), axis=1
@@ -39,7 +39,7 @@ class Yardstick:
         others = (tamed.sum(axis=0) - tamed) / (len(z) - 1)
         ordinary = np.sqrt(squares / np.maximum(others, USUAL_Z**2)).max(axis=1)
         usual = np.maximum(np.sqrt(tamed.mean(axis=0)), USUAL_Z)
-        return cls(Spread.fit(means, sizes, within, shares, real), blocks, usual, ordinary), z
+        return cls(Spread.fit(means, sizes, noise, real), blocks, usual, ordinary), z
 
     def scores(self, means: Array, sizes: Array) -> Array:
         """Batches x features, with the sign of the change."""
@@ -66,23 +66,21 @@ class Yardstick:
         return ordered, count, float(np.log(ordered[-count:] / ordered[-count - 1]).sum()) + 0.1
 
 
-def _left_out(means: Array, sizes: Array, within: Array, shares: Array) -> Array:
+def _left_out(means: Array, sizes: Array, noise: Noise) -> Array:
     folds, z = np.arange(len(sizes)) % FOLDS, np.empty_like(means)
     for fold in np.unique(folds):
         out = folds == fold
-        spread = Spread.fit(means[~out], sizes[~out], within, shares, True)
+        spread = Spread.fit(means[~out], sizes[~out], noise, True)
         z[out] = spread.z_scores(means[out], sizes[out])
     return z
 
 
-def _halves(means: Array, sizes: Array, within: Array, shares: Array) -> Array:
+def _halves(means: Array, sizes: Array, noise: Noise) -> Array:
     """Half of the parts against the others. One part would be too small to show rare cells."""
     rng, z = np.random.default_rng(0), []
     for _ in range(HALVINGS):
         own = sizes * (rng.permutation(len(sizes)) % 2)
         rows, both = np.array([own.sum(), (sizes - own).sum()]), np.array([own, sizes - own])
         halves = both @ means / rows[:, None]
-        z.append(
-            Spread.fit(halves[1:], rows[1:], within, shares, False).z_scores(halves[:1], rows[:1])
-        )
+        z.append(Spread.fit(halves[1:], rows[1:], noise, False).z_scores(halves[:1], rows[:1]))
     return np.vstack(z)

@@ -13,6 +13,7 @@ from twosample_cli.core.compare.views.cells import Levels, Precision, Ranges, Va
 from twosample_cli.core.compare.views.correlations import Pairs
 from twosample_cli.core.compare.views.margins import Margins
 from twosample_cli.core.compare.views.surprise import Surprise
+from twosample_cli.core.monitor.spread import Noise
 from twosample_cli.core.monitor.yardstick import Yardstick
 from twosample_cli.core.resampling.groups import Groups
 from twosample_cli.data.batches.reference import Reference
@@ -60,13 +61,10 @@ class Standard:
         codes = fitted.coding([_narrow(raw, narrowed)])
         some = codes[:, order[count : count + 2_000]]
         features = np.hstack([view.features(some, np.arange(view.width)) for view in fitted.views])
-        shares = np.append((features.min(axis=0) >= 0) & (features.max(axis=0) <= 1), False)
         volumes = np.zeros(len(batches)) if cut.volumes is None else np.log(cut.volumes[batches])
         means = np.column_stack([_means(fitted, codes[:, rows], groups, rng), volumes])
-        # The log of a Poisson count has the variance of a mean of as many unit draws.
-        within = np.append(features.var(axis=0) + 1e-3, 1)
         yardstick, z = Yardstick.fit(
-            means, np.bincount(groups), within, shares, _blocks(fitted), real
+            means, np.bincount(groups), Noise.of(features).with_count(), _blocks(fitted), real
         )
         return cls(reference, fitted, narrowed, yardstick, z, batches, _shown(reference, order))
 
