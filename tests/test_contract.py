@@ -151,7 +151,7 @@ def test_exact_is_kept_or_refused_with_its_cost(name, rng):
     function = getattr(twosample_cli, name)
     result = function(*rng.normal(size=(2, 3100, 1)), exact=True, permutations=19)
     assert result.parameters["form"] == "exact"
-    with pytest.raises(InputError, match=r"--exact on .* GB"):
+    with pytest.raises(InputError, match=r"exact=True on .* GB"):
         function(*rng.normal(size=(2, 200_000, 2)), exact=True)
 
 
@@ -159,5 +159,5 @@ def test_exact_is_kept_or_refused_with_its_cost(name, rng):
     "options", [{"alpha": 1}, {"seed": -1}, {"scale": "z"}, {"permutations": 99.5}]
 )
 def test_a_wrong_option_is_named(test, rng, options):
-    with pytest.raises(InputError, match=f"--{next(iter(options))} must be"):
+    with pytest.raises(InputError, match=f"`{next(iter(options))}` must be"):
         test(*rng.normal(size=(2, 20)), **options)

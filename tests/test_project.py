@@ -77,6 +77,7 @@ def test_links_in_the_manual_lead_somewhere():
 def test_the_completions_are_not_stale(tmp_path):
     assert shell(f"{ROOT}/completions/generate {tmp_path}").returncode == 0
     made = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert made.pop("__init__.pyi") == (ROOT / "twosample_cli" / "__init__.pyi").read_text()
     assert made == {name: (ROOT / "completions" / name).read_text() for name in made}
     assert len(made) == 3
 
@@ -106,5 +107,9 @@ def test_a_shell_completes_an_option(command):
 def test_the_wheel_holds_every_file_of_the_package(tmp_path):
     assert shell(f"uv build -q --wheel -o {tmp_path}", cwd=ROOT).returncode == 0
     packed = set(zipfile.ZipFile(next(tmp_path.glob("*.whl"))).namelist())
-    sources = (path for kind in ("*.py", "*.json") for path in (ROOT / "twosample_cli").rglob(kind))
+    sources = (
+        path
+        for kind in ("*.py", "*.pyi", "*.typed", "*.json")
+        for path in (ROOT / "twosample_cli").rglob(kind)
+    )
     assert {str(path.relative_to(ROOT)) for path in sources} <= packed

@@ -1,7 +1,6 @@
 """The one path from inputs and options to a result, for the command and the functions alike."""
 
-import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any, TypeVar
 
@@ -55,40 +54,3 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
     except TooFewUnits:
         finding = replace(undecided, decision=replace(undecided.decision, least_p=1.0))
     return assemble(method.name, samples, tuple(map(len, samples.raw)), settings, finding)
-
-
-def as_function(method: Method) -> Callable[..., Result]:
-    """The method as a function whose keywords are the command's options."""
-    positional = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    inputs = (
-        [inspect.Parameter("series", positional)]
-        if method.takes_series
-        else [inspect.Parameter("x", positional), inspect.Parameter("y", positional, default=None)]
-    )
-    if method.takes_batches:
-        inputs = [inspect.Parameter(name, positional) for name in ("reference", "current")]
-    if method.holding.samples > 2 or method.takes_batches:
-        inputs.append(inspect.Parameter("more", inspect.Parameter.VAR_POSITIONAL))
-    options = [entry for group in option_groups(method) for entry in fields(group)]
-    keywords = [
-        inspect.Parameter(f.name, inspect.Parameter.KEYWORD_ONLY, default=f.default)
-        for f in options
-    ]
-    signature = inspect.Signature(inputs + keywords)
-
-    def function(*args: Any, **kwargs: Any) -> Result:
-        values = signature.bind(*args, **kwargs).arguments
-        sources = [values[p.name] for p in inputs[:2] if values.get(p.name) is not None]
-        return run(method, [*sources, *values.get("more", ())], values)
-
-    function.__name__ = function.__qualname__ = method.name.replace("-", "_")
-    function.__module__ = "twosample_cli"
-    function.__doc__ = "\n".join(
-        [
-            inspect.getdoc(method.run) or "",
-            "",
-            *(f"{f.name}: {f.metadata['help']}" for f in options),
-        ]
-    )
-    function.__dict__["__signature__"] = signature
-    return function

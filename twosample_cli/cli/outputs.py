@@ -1,6 +1,5 @@
 """Where the result goes, and in what form."""
 
-import io
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
@@ -144,12 +143,6 @@ def _report(result: Result) -> bytes:
 
 
 def _table(result: Result, gate: str, for_file: bool) -> str:
-    from rich.console import Console
+    from twosample_cli.render.terminal import table_text
 
-    from twosample_cli.render.terminal import print_result
-
-    console = Console(file=io.StringIO(), width=100, color_system=None) if for_file else Console()
-    with console.capture() as captured:
-        print_result(result, console)
-    lines = captured.get().splitlines() + ["", gate] * bool(gate)
-    return "".join(line.rstrip() + "\n" for line in lines)
+    return table_text(result, for_terminal=not for_file) + f"\n{gate}\n" * bool(gate)

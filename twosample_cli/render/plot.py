@@ -54,12 +54,17 @@ def _saved(figure: Figure, kind: str) -> bytes:
 def plot_file(result: Result, kind: str) -> bytes:
     """`kind` is png, svg or pdf."""
     with _styled():
+        return _saved(titled_figure(result), kind)
+
+
+def titled_figure(result: Result) -> Figure:
+    with _styled():
         figure = _whole_figure(result) or _samples_figure(result)
         width = int(9.5 * figure.get_figwidth())
         lines = [label(line, width) for line in breakage_lines(result)[:3]]
         title = "\n".join([*lines, f"{result.method}: {verdict(result)}"])
         figure.suptitle(title, x=0.01, ha="left", weight="bold", size=11)
-        return _saved(figure, kind)
+        return figure
 
 
 def page_figures(result: Result) -> list[tuple[str, bytes]]:

@@ -17,7 +17,12 @@ from twosample_cli.render.summary import (
 from twosample_cli.render.text import Section, printable
 from twosample_cli.result import Result
 
-MOST_COLUMNS = 100
+MOST_COLUMNS, NOTEBOOK_COLUMNS = 100, 15
+NOTEBOOK_STYLE = """
+.twosample h1 { font-size: 1.2em; } .twosample h2 { font-size: 1em; }
+.twosample th, .twosample td { text-align: left; white-space: pre-line; }
+.twosample .broken, .twosample h1.found { color: #d9453d; font-weight: bold; }
+"""
 STYLE = """
 body { font: 16px/1.5 system-ui, sans-serif; color: #1c1c1c; background: #fff;
        max-width: 64rem; margin: 2rem auto; padding: 0 1rem; }
@@ -50,28 +55,36 @@ table.found td:first-child { overflow-wrap: break-word; max-width: 42rem; }
 
 def report_page(result: Result) -> str:
     names = escape(printable(" against ".join(sample.name for sample in result.samples)))
-    rows = "".join(f"<tr><th>{label}<td>{escape(value)}" for label, value in facts(result))
-    notes = "".join(f"<li>{escape(printable(note.message))}" for note in result.notes)
-    broken = "".join(f'<p class="broken">{escape(line)}</p>' for line in breakage_lines(result))
-    sizes = "<br>".join(map(escape, size_lines(result)))
-    test = f"<table>{rows}</table>\n" + f"<ul>{notes}</ul>\n" * bool(notes)
-    tables = "".join(map(_section, sections(result, MOST_COLUMNS)))
-    if result.batches:
-        body = f"{_figures(result)}{tables}<h2>The test</h2>\n{test}"
-    elif leads_with_findings(result):
-        body = f"<p>{sizes}</p>\n{tables}{_figures(result)}<h2>The test</h2>\n{test}"
-    else:
-        body = test + _figures(result) + tables
     return f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{names}</title>
 <style>{STYLE}</style>
-{broken}<h1{' class="found"' * is_alarming(result)}>{escape(verdict(result))}</h1>
-{body}<p><small>Made by twosample {result.method} with seed {result.seed}.</small></p>
+{_body(result, _figures(result), MOST_COLUMNS)}\
+<p><small>Made by twosample {result.method} with seed {result.seed}.</small></p>
 </html>
 """
+
+
+def report_fragment(result: Result) -> str:
+    """For a notebook: the words and tables, in its own colours."""
+    body = _body(result, "", NOTEBOOK_COLUMNS)
+    return f'<div class="twosample"><style>{NOTEBOOK_STYLE}</style>\n{body}</div>'
+
+
+def _body(result: Result, figures: str, most_columns: int) -> str:
+    rows = "".join(f"<tr><th>{label}<td>{escape(value)}" for label, value in facts(result))
+    notes = "".join(f"<li>{escape(printable(note.message))}" for note in result.notes)
+    test = f"<table>{rows}</table>\n" + f"<ul>{notes}</ul>\n" * bool(notes)
+    tables = "".join(map(_section, sections(result, most_columns)))
+    lead = "".join(f'<p class="broken">{escape(line)}</p>' for line in breakage_lines(result))
+    lead += ('<h1 class="found">' if is_alarming(result) else "<h1>") + f"{verdict(result)}</h1>\n"
+    if not leads_with_findings(result):
+        return lead + test + figures + tables
+    sizes = f"<p>{'<br>'.join(map(escape, size_lines(result)))}</p>\n"
+    findings = figures + tables if result.batches else sizes + tables + figures
+    return f"{lead}{findings}<h2>The test</h2>\n{test}"
 
 
 def _figures(result: Result) -> str:

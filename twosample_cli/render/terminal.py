@@ -1,5 +1,7 @@
 """The result as rich tables. Users' text goes in as `Text`, which has no markup."""
 
+import io
+
 from rich import box
 from rich.console import Console, Group
 from rich.table import Table
@@ -21,7 +23,16 @@ from twosample_cli.result import Result
 MOST_COLUMNS = 12
 
 
-def print_result(result: Result, console: Console) -> None:
+def table_text(result: Result, for_terminal: bool = False) -> str:
+    """Plain and of a fixed width, unless it is for the terminal."""
+    plain = Console(file=io.StringIO(), width=100, color_system=None, force_jupyter=False)
+    console = Console() if for_terminal else plain
+    with console.capture() as captured:
+        _print(result, console)
+    return "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
+
+
+def _print(result: Result, console: Console) -> None:
     for broken in breakage_lines(result):
         console.print(Text(broken, "bold red"))
     console.print(Text(verdict(result), "bold red" if is_alarming(result) else "bold green"))

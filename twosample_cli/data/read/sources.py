@@ -18,6 +18,8 @@ def open_table(source: Any, name: str, reading: Reading, *, with_index: bool = F
     """`name` is for data in memory. `with_index` makes a DataFrame's dated index a column."""
     if is_path(source):
         return _open_path(os.fspath(source), reading)
+    if hasattr(source, "collect_schema") and hasattr(source, "collect"):
+        source = source.collect()  # a lazy frame of polars
     if hasattr(source, "iloc") or hasattr(source, "__arrow_c_stream__") or isinstance(source, dict):
         from twosample_cli.data.read.frames import open_frame
 
