@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,9 @@ from twosample_cli.data.columns.matching import Choice, Job, choose_columns
 from twosample_cli.data.columns.names import may_be_key
 from twosample_cli.data.phrases import listing, quote
 from twosample_cli.data.read.sources import is_path, open_table
-from twosample_cli.data.sample.groups import Splitter, gather_groups, too_many
-from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
+from twosample_cli.data.sample.filling import Filler, fill, fill_on_workers
+from twosample_cli.data.sample.groups import Census, Splitter, choose_groups, too_many
+from twosample_cli.data.sample.reservoir import Pool, Reservoir, Sample, Scan
 from twosample_cli.data.samples import Holding
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
@@ -43,8 +45,32 @@ def gather(
     dependence: Dependence,
     holding: Holding,
     rng: np.random.Generator,
+    scheduler: str | None = None,
 ) -> Gathered:
+    """With a `scheduler`, the workers of that Dask cluster read the rows."""
     _check_sources(sources, grouping, holding.samples)
+    if scheduler is None:
+        return _gather(sources, reading, selection, grouping, dependence, holding, rng, fill)
+    from twosample_cli.data.read.cluster import connected
+
+    paths = [Path(source) for source in sources if is_path(source)]
+    stored = [str(path.resolve()) for path in paths if path.is_file() or path.is_dir()]
+    with connected(scheduler, stored) as cluster:
+        # Rows that are in this machine's memory are quicker to sample than to send.
+        filler = partial(fill_on_workers, cluster.map) if paths else fill
+        return _gather(sources, reading, selection, grouping, dependence, holding, rng, filler)
+
+
+def _gather(
+    sources: Sequence[Any],
+    reading: Reading,
+    selection: Selection,
+    grouping: Grouping,
+    dependence: Dependence,
+    holding: Holding,
+    rng: np.random.Generator,
+    filler: Filler,
+) -> Gathered:
     salts = rng.integers(2**64, size=max(2, len(sources)), dtype=np.uint64)
     tables = _open_tables(sources, reading)
     jobs = [
@@ -62,7 +88,10 @@ def gather(
             Sample(name, table, width, capacity, salt)
             for name, table, salt in zip(_names(tables), tables, salts, strict=True)
         ]
-        adding = [map(sample.add, scan) for sample, scan in zip(samples, scans, strict=True)]
+        adding = [
+            filler(sample, scan, partial(Reservoir, width, capacity, sample.salt))
+            for sample, scan in zip(samples, scans, strict=True)
+        ]
         exhaust_both(chain(*adding[::2]), chain(*adding[1::2]))
         return Gathered(choice, scans, Pool(samples), [])
     places = [place for place, column in enumerate(choice.columns) if column.aside == SPLITS]
@@ -70,11 +99,16 @@ def gather(
         raise InputError(f"--by needs one column of plain values, not {quote(str(grouping.by))}.")
     by = choice.columns[places[0]]
     splitter = Splitter(by.name, places[0], by.stored[0])
-    new = partial(Sample, table=tables[0], width=width, capacity=capacity, salt=salts[0])
-    wanted = as_texts(grouping.group)
-    samples, left_out = gather_groups(
-        tables[0].name, scans[0], splitter, wanted, holding.samples, new
-    )
+    reservoir = partial(Reservoir, width, capacity, salts[0])
+    new = partial(Census, splitter, as_texts(grouping.group), holding.samples, reservoir)
+    census = new()
+    for _ in filler(census, scans[0], new):
+        if census.hopeless:
+            break
+    groups, left_out = choose_groups(tables[0].name, census)
+    samples = [Sample(name, tables[0], width, capacity, salts[0]) for name in groups]
+    for sample in samples:
+        sample.merge(groups.pop(sample.name))
     return Gathered(choice, scans, Pool(samples), left_out, splitter)
 
 

@@ -1,7 +1,7 @@
 """Samples from one table, by the values of a column. Each value keeps its spelling."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -11,7 +11,7 @@ from twosample_cli.data.batch import Batch
 from twosample_cli.data.cells.moments import show_moment
 from twosample_cli.data.cells.numerals import MISSING, POINT
 from twosample_cli.data.phrases import counted, listing, quote
-from twosample_cli.data.sample.reservoir import Sample
+from twosample_cli.data.sample.reservoir import Reservoir
 from twosample_cli.data.table import Stored
 from twosample_cli.errors import InputError
 from twosample_cli.result import Note
@@ -52,33 +52,57 @@ class Groups:
                 yield label, self.batch.take(np.flatnonzero(self.codes == self.index[label]))
 
 
-def gather_groups(
-    source: str,
-    batches: Iterable[Batch],
-    splitter: Splitter,
-    wanted: Sequence[str],
-    most: int,
-    new_sample: Callable[[str], Sample],
-) -> tuple[list[Sample], list[Note]]:
-    """The `wanted` groups, or else all of them, if there are two to `most`."""
-    samples: dict[str, Sample] = {}
-    seen: Counter[str] = Counter()
-    meanings, rows, empty = {*map(_meaning, wanted)}, 0, 0
-    for batch in batches:
-        groups = splitter.split(batch)
-        rows += len(batch)
-        empty += int((groups.codes < 0).sum())
-        if len(seen) <= MOST_LISTED:
-            seen.update(groups.counts())
-        elif not wanted:
-            break
-        if wanted:
-            kept = [label for label in groups.index if _meaning(label) in meanings]
+class Census:
+    """The rows of each value: all counted, and those that may become a sample held."""
+
+    def __init__(
+        self, splitter: Splitter, wanted: Sequence[str], most: int, new: Callable[[], Reservoir]
+    ) -> None:
+        self.splitter, self.wanted, self.most, self._new = splitter, wanted, most, new
+        self.held: dict[str, Reservoir] = {}
+        self.seen: Counter[str] = Counter()
+        self.rows = self.empty = 0
+
+    @property
+    def hopeless(self) -> bool:
+        return len(self.seen) > MOST_LISTED and not self.wanted
+
+    def add(self, batch: Batch) -> None:
+        groups = self.splitter.split(batch)
+        self._count(len(batch), int((groups.codes < 0).sum()), groups.counts())
+        for label, own in groups.select(self._kept(groups.index)):
+            self.held[label].add(own)
+
+    def merge(self, later: "Census") -> None:
+        self._count(later.rows, later.empty, later.seen)
+        for label in self._kept(later.held):
+            self.held[label].merge(later.held[label])
+
+    def trim(self) -> None:
+        for own in self.held.values():
+            own.trim()
+
+    def _count(self, rows: int, empty: int, counts: Mapping[str, int]) -> None:
+        self.rows += rows
+        self.empty += empty
+        if len(self.seen) <= MOST_LISTED:
+            self.seen.update(counts)
+
+    def _kept(self, labels: Iterable[str]) -> list[str]:
+        """Those of the labels that are held, each with its reservoir ready."""
+        if self.wanted:
+            meanings = {*map(_meaning, self.wanted)}
+            kept = [label for label in labels if _meaning(label) in meanings]
         else:
-            kept = list(groups.index) if len(seen.keys() - MISSING) <= most else []
-        samples |= {label: new_sample(label) for label in kept if label not in samples}
-        for label, own in groups.select(kept):
-            samples[label].add(own)
+            kept = list(labels) if len(self.seen.keys() - MISSING) <= self.most else []
+        self.held |= {label: self._new() for label in kept if label not in self.held}
+        return kept
+
+
+def choose_groups(source: str, census: Census) -> tuple[dict[str, Reservoir], list[Note]]:
+    """The wanted groups, or else all of them, if there are two to `census.most`."""
+    splitter, wanted, most, samples = census.splitter, census.wanted, census.most, census.held
+    seen, rows, empty = census.seen.copy(), census.rows, census.empty
     column = quote(splitter.name)
     # In a text file NA is missing, unless it is asked for or is the only other value.
     nulls = (
@@ -105,7 +129,7 @@ def gather_groups(
         ("other-groups", others, f"with other values of {column}"),
     )
     notes = [Note(code, f"Left out {counted(n, 'row')} {why}.") for code, n, why in left_out if n]
-    return [samples[label] for label in labels], notes
+    return {label: samples[label] for label in labels}, notes
 
 
 def too_many(most: int) -> str:
@@ -119,7 +143,7 @@ def _meaning(label: str) -> object:
     return label.casefold().replace(" ", "t").removesuffix("z").removesuffix("t00:00:00")
 
 
-def _match(label: str, samples: dict[str, Sample], found: str) -> str:
+def _match(label: str, samples: dict[str, Reservoir], found: str) -> str:
     """The value that is spelled so, or else the only one that means the same."""
     alike = [own for own in samples if _meaning(own) == _meaning(label)]
     if label not in alike and len(alike) != 1:

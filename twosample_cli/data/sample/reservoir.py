@@ -30,11 +30,11 @@ def row_keys(rows: NDArray[Any], salt: np.uint64) -> NDArray[Any]:
     return keys ^ (keys >> np.uint64(31))
 
 
-class Sample:
-    """The rows of one sample as they go by."""
+class Reservoir:
+    """Rows as they go by. Those of consecutive stretches merge to what one pass would hold."""
 
-    def __init__(self, name: str, table: Table, width: int, capacity: int, salt: np.uint64) -> None:
-        self.name, self.table, self.capacity, self.salt = name, table, capacity, salt
+    def __init__(self, width: int, capacity: int, salt: np.uint64) -> None:
+        self.capacity, self.salt = capacity, salt
         self.tally = Tally(width)
         self.last_key = EVERY_ROW  # rows with keys up to this one are held
         self.batches: list[Batch] = []
@@ -42,28 +42,50 @@ class Sample:
         self._waiting = 0
 
     def add(self, batch: Batch) -> None:
-        if (room := min(HEAD_ROWS, self.capacity) - self.tally.rows) > 0 and len(batch):
-            self.head.append(batch.take(np.arange(min(room, len(batch)))))
+        self._lead(batch)
         self.tally.add(batch)
+        self._hold(batch)
+
+    def merge(self, later: "Reservoir") -> None:
+        for batch in later.head:
+            self._lead(batch)
+        self.tally.merge(later.tally)
+        self.last_key = min(self.last_key, later.last_key)
+        for batch in later.batches:
+            self._hold(batch)
+
+    def _lead(self, batch: Batch) -> None:
+        if (room := min(HEAD_ROWS, self.capacity) - sum(map(len, self.head))) > 0 and len(batch):
+            self.head.append(batch.take(np.arange(min(room, len(batch)))))
+
+    def _hold(self, batch: Batch) -> None:
         if self.last_key < EVERY_ROW:
             batch = batch.take(np.flatnonzero(row_keys(batch.rows, self.salt) <= self.last_key))
         self.batches.append(batch)
         self._waiting += len(batch)
         if self._waiting > 1.5 * self.capacity:
-            self.trim(self.capacity)
+            self.trim()
 
-    def trim(self, capacity: int) -> None:
-        if self._waiting > capacity:
+    def trim(self) -> None:
+        if self._waiting > self.capacity:
             held = join(self.batches)
             self.batches.clear()
-            self.batches = [held.take(self.thin(held.rows, capacity))]
-            self._waiting = capacity
+            self.batches = [held.take(self.thin(held.rows, self.capacity))]
+            self._waiting = self.capacity
 
     def thin(self, rows: NDArray[Any], capacity: int) -> NDArray[Any]:
         """Let go of all but `capacity` of the held `rows`, and tell where those are."""
         keys = row_keys(rows, self.salt)
         self.last_key = np.partition(keys, capacity - 1)[capacity - 1]
         return np.flatnonzero(keys <= self.last_key)
+
+
+class Sample(Reservoir):
+    """The rows of one sample, and where they come from."""
+
+    def __init__(self, name: str, table: Table, width: int, capacity: int, salt: np.uint64) -> None:
+        super().__init__(width, capacity, salt)
+        self.name, self.table = name, table
 
 
 class Scan:
@@ -84,9 +106,12 @@ class Scan:
             rows += len(batch)
             if len(batch):
                 yield batch
+        self.require_rows(rows)
+
+    def require_rows(self, rows: int) -> None:
         if not rows:
-            header = "" if table.positional else ", only a header"
-            raise InputError(f"{table.name} has no rows of data{header}.")
+            header = "" if self.table.positional else ", only a header"
+            raise InputError(f"{self.table.name} has no rows of data{header}.")
 
 
 def spans_of(sizes: Sequence[int]) -> list[slice]:
@@ -100,7 +125,7 @@ class Pool:
     def __init__(self, samples: Sequence[Sample]) -> None:
         self.samples = samples
         for sample in samples:
-            sample.trim(sample.capacity)
+            sample.trim()
         self.spans = spans_of([sum(map(len, sample.batches)) for sample in samples])
         self.batch = join([batch for sample in samples for batch in sample.batches])
         for sample in samples:

@@ -33,9 +33,22 @@ class Tally:
             lows, highs = (np.where(finite, values[column], end) for end in (np.inf, -np.inf))
             places[:, column] = low, high = lows.argmin(), highs.argmax()
             extremes[:, column] = lows[low], highs[high]
+        self._widen(extremes, batch.rows[places])
+
+    def merge(self, later: "Tally") -> None:
+        self.rows += later.rows
+        self.missing += later.missing
+        self.infinite += later.infinite
+        self.words += later.words
+        self.first_missing = later.first_missing | self.first_missing
+        self.first_infinite = later.first_infinite | self.first_infinite
+        self.first_word = later.first_word | self.first_word
+        self._widen(later.extremes, later.extreme_rows)
+
+    def _widen(self, extremes: np.ndarray, rows: np.ndarray) -> None:
         further = np.array([extremes[0] < self.extremes[0], extremes[1] > self.extremes[1]])
         self.extremes[further] = extremes[further]
-        self.extreme_rows[further] = batch.rows[places[further]]
+        self.extreme_rows[further] = rows[further]
 
     def _add_gaps(self, batch: Batch, column: int) -> None:
         kinds = (

@@ -24,7 +24,6 @@ from twosample_cli.methods.base import (
 from twosample_cli.methods.l1.calibration import calibrate
 from twosample_cli.methods.l1.locations import describe, kernel_parameters
 from twosample_cli.methods.l1.settings import MOST_LOCATIONS, L1Settings
-from twosample_cli.methods.l1.streaming import workers
 
 HOLDING = Holding(rows=50_000, cells=4_000_000)
 # Training rows of each sample: a fortieth of a large one, within these bounds.
@@ -112,10 +111,5 @@ def _frequencies(points: Array, samples: Samples) -> Array:
     return frequencies * encoding.scales
 
 
-def _reach_cluster(settings: L1Settings) -> None:
-    with workers(settings.scheduler):
-        pass
-
-
-L1_ME = Method("l1-me", L1Settings, run_me, HOLDING, check=_reach_cluster)
-L1_SCF = Method("l1-scf", L1Settings, run_scf, HOLDING, check=_reach_cluster)
+L1_ME = Method("l1-me", L1Settings, run_me, HOLDING)
+L1_SCF = Method("l1-scf", L1Settings, run_scf, HOLDING)

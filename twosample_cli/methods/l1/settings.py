@@ -24,7 +24,7 @@ class L1Settings(Settings):
     # The user gives a table; a test receives its raw rows.
     at: Any = option(None, "Test all rows at the locations in this file.", metavar="FILE")
     bandwidth: float | None = option(None, "With --at: kernel width, in scaled units.", metavar="S")
-    scheduler: str | None = option(None, "Stream on this Dask cluster.", metavar="ADDRESS")
+    scheduler: str | None = option(None, "Read the rows on this Dask cluster.", metavar="ADDRESS")
 
     def __post_init__(self) -> None:
         super().__post_init__()

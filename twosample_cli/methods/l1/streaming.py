@@ -12,12 +12,8 @@ from twosample_cli.core.l1.features import FeatureMap
 from twosample_cli.core.l1.totals import Totals
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.data.samples import Part
-from twosample_cli.errors import InputError, TwosampleError
 from twosample_cli.parallel import ordered_map
 from twosample_cli.progress import track
-
-CONNECT_SECONDS = 3
-WORKER_SECONDS = 30
 
 MapParts = Callable[[Callable[[Part], Any], Sequence[Part]], Iterable[Any]]
 
@@ -54,32 +50,7 @@ def workers(scheduler: str | None) -> Iterator[MapParts]:
     if scheduler is None:
         yield ordered_map
         return
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask: pip install distributed.") from None
-    try:
-        client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"No Dask scheduler answers at {scheduler}. Check the address, or start one with "
-            "`dask scheduler`."
-        ) from error
-    with client:
-        yield partial(_map_on_cluster, client)
+    from twosample_cli.data.read.cluster import connected
 
-
-def _map_on_cluster(
-    client: Any, work: Callable[[Part], Any], parts: Sequence[Part]
-) -> Iterator[Any]:
-    """Dask runs a lost worker's parts again elsewhere; only having no worker is an error."""
-    for future in client.map(work, parts, key="moments", pure=False):
-        while True:
-            try:
-                yield future.result(timeout=WORKER_SECONDS)
-                break
-            except TimeoutError:
-                if not client.nthreads():
-                    raise TwosampleError(
-                        "The Dask cluster has no workers. Start one with `dask worker ADDRESS`."
-                    ) from None
+    with connected(scheduler) as cluster:
+        yield cluster.map
