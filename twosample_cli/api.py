@@ -39,7 +39,9 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
         finding = method.run(series, settings, rng) if series.encoding.columns else undecided
         return assemble(method.name, series, (len(series.raw),), settings, finding)
     groups = pick(Grouping, values), pick(Dependence, values)
-    samples = load_samples(sources, reading, selection, *groups, method.holding, reading_rng)
+    samples = load_samples(
+        sources, reading, selection, *groups, method.holding, reading_rng, values.get("scheduler")
+    )
     if samples.encoding.columns and values.get("at") is not None:
         points = load_points(values["at"], reading, samples.encoding)
         settings = pick(method.settings, {**values, "at": points})

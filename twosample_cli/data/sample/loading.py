@@ -38,8 +38,9 @@ def load_samples(
     dependence: Dependence,
     holding: Holding,
     rng: np.random.Generator,
+    scheduler: str | None = None,
 ) -> Samples:
-    gathered = gather(sources, reading, selection, grouping, dependence, holding, rng)
+    gathered = gather(sources, reading, selection, grouping, dependence, holding, rng, scheduler)
     choice, pool, grouped = gathered.choice, gathered.pool, grouping.by is not None
     columns = judge_columns(choice, pool, numerals_of(reading), reading.day_first)
     breakages = (*choice.breakages, *value_breakages(columns, grouped))
