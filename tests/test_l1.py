@@ -1,9 +1,10 @@
+import re
 from dataclasses import fields, replace
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import checked
+from conftest import checked, notes
 from scipy import integrate, linalg, stats
 
 from twosample_cli import InputError, l1_me, l1_scf
@@ -19,10 +20,12 @@ FORMS = [("l1", True), ("l2", True), ("l1", False), ("l2", False)]
 
 def naive_statistic(zx, zy, norm="l1", whiten=True):
     n, m = len(zx), len(zy)
-    gap = np.sqrt(n + m) * (zx.mean(axis=0) - zy.mean(axis=0))
-    if whiten:
+    gap = zx.mean(axis=0) - zy.mean(axis=0)
+    if whiten:  # the paper's equation 11
         spread = (n + m) / n * np.cov(zx.T) + (n + m) / m * np.cov(zy.T)
-        gap = np.linalg.solve(linalg.sqrtm(spread), gap)
+        gap = np.sqrt(n + m) * np.linalg.solve(linalg.sqrtm(spread), gap)
+    else:  # its equations 8 and 12
+        gap *= np.sqrt(stats.hmean([n, m]))
     return np.abs(gap).sum() if norm == "l1" else gap @ gap
 
 
@@ -35,17 +38,26 @@ def test_me_at_given_locations_against_the_formula(rng, norm, whiten):
     assert result.parameters["training_rows"] == (0, 0)
 
 
-def test_scf_at_given_frequencies_against_the_formula(rng):
-    x, y, at = rng.normal(size=(40, 2)), rng.normal(0.3, size=(55, 2)), rng.normal(size=(3, 2))
-    centre = np.median(np.vstack([x, y]), axis=0)
+@pytest.mark.parametrize(
+    ("offset", "scale", "whiten"),
+    [(0.5, "none", True), (0.5, "none", False), (50, "none", True), (0.5, "standard", True)],
+)
+def test_scf_at_given_frequencies_against_the_formula(rng, offset, scale, whiten):
+    x, y = rng.normal(offset, size=(2, 40, 2))
+    at, pooled = rng.normal(size=(3, 2)), np.vstack([x, y])
+    as_in_the_paper = scale == "none" and offset < 1
+    centre = 0 if as_in_the_paper else np.median(pooled, axis=0)
+    widths = 1.5 * (1 if scale == "none" else pooled.std(axis=0))
 
     def features(rows):
-        window = np.exp(-((rows - centre) ** 2).sum(axis=1, keepdims=True) / (2 * 1.5**2))
+        window = np.exp(-(((rows - centre) / widths) ** 2).sum(axis=1, keepdims=True) / 2)
         phases = (rows - centre) @ at.T
         return window * np.hstack([np.cos(phases), np.sin(phases)])
 
-    result = l1_scf(x, y, at=at, bandwidth=1.5, scale="none")
-    assert result.statistic == pytest.approx(naive_statistic(features(x), features(y)), rel=1e-3)
+    result = l1_scf(x, y, at=at, bandwidth=1.5, scale=scale, whiten=whiten)
+    expected = naive_statistic(features(x), features(y), whiten=whiten)
+    assert result.statistic == pytest.approx(expected, rel=1e-3)
+    assert ("window-centred" in notes(result)) == (offset > 1)
 
 
 @pytest.mark.parametrize("fourier", [False, True])
@@ -128,6 +140,52 @@ def test_the_best_location_is_where_the_samples_differ_in_the_files_units(rng):
     assert best.values == pytest.approx({"age": 55, "income": 42_000}, rel=0.1)
 
 
+def test_a_location_stands_for_real_rows_and_their_shares(rng):
+    x, y = rng.normal(size=(2, 2000, 3))
+    y[:300] = rng.normal([1.5, -1, 0], 0.2, size=(300, 3))
+    result = l1_me(x, y)
+    best, (picture,) = result.locations[0], result.pictures
+    assert list(best.example.values()) in y[:300].tolist()
+    assert best.shares == pytest.approx((0.01, 0.15), abs=0.04)
+    assert picture.regions[0].denser == 1
+    assert len(picture.regions[0].rows) == pytest.approx(2000 * sum(best.shares), rel=0.2)
+
+
+@pytest.mark.parametrize("test", [l1_me, l1_scf])
+def test_without_a_difference_no_location_is_denser(rng, test):
+    result = test(*rng.normal(size=(2, 300, 2)))
+    assert not result.reject
+    assert {own.denser_in for own in result.locations} == {None}
+    assert "finding" not in notes(result)
+
+
+def test_only_the_location_with_evidence_is_denser(rng):
+    x, y = rng.uniform(0, 10, size=(2, 1000, 1))
+    y[(y > 7) & (y < 9)] = 8
+    found = l1_me(x, y, at=[[2], [8]], bandwidth=0.3, scale="none").locations
+    assert [(own.values["x0"], own.denser_in) for own in found] == [(8, "y"), (2, None)]
+
+
+def test_a_pair_is_found_among_too_many_columns_to_relabel(rng):
+    x, y = rng.normal(size=(2, 500, 90))
+    y[:, 70] = 0.8 * y[:, 3] + 0.6 * y[:, 70]
+    assert set(l1_scf(x, y).parameters["bandwidths"]) == {"x3", "x70"}
+
+
+def test_a_wave_across_two_of_several_columns_is_found(rng):
+    x, y = rng.uniform(-np.pi, np.pi, size=(2, 3000, 6))
+    y = y[rng.random(3000) < 0.7 + 0.3 * np.cos(y[:, 1] - y[:, 4])]
+    wave = np.array(list(l1_scf(x, y).locations[0].values.values()))
+    assert wave * np.sign(wave[1]) == pytest.approx([0, 1, 0, 0, -1, 0], abs=0.35)
+
+
+def test_slow_waves_say_what_moved(rng):
+    x, y = ({"v": rng.normal(size=400) * sd, "w": rng.normal(size=400)} for sd in (1, 2))
+    assert re.match(
+        r"Along (mostly )?v, 'y' is (1\.9|2).* as spread out", notes(l1_scf(x, y))["finding"]
+    )
+
+
 def test_a_location_shows_a_category_by_name(rng):
     x, y = ({"v": rng.normal(size=300), "kind": rng.choice(["a", "b", k], 300)} for k in "cd")
     kinds = {(own.values["kind"], own.denser_in) for own in l1_me(x, y).locations}
@@ -137,7 +195,11 @@ def test_a_location_shows_a_category_by_name(rng):
 def test_the_best_frequency_is_that_of_a_ripple_per_unit(rng):
     x, y = rng.uniform(0, 100, size=(2, 6000))
     y = y[rng.random(6000) < 0.75 + 0.25 * np.sin(0.4 * y)]
-    assert abs(l1_scf(x, y).locations[0].values["x0"]) == pytest.approx(0.4, rel=0.15)
+    result = l1_scf(x, y)
+    assert abs(result.locations[0].values["x0"]) == pytest.approx(0.4, rel=0.15)
+    period = re.match(r"Along x0, a ripple repeats every ([\d.]+)", notes(result)["finding"])[1]
+    assert float(period) == pytest.approx(2 * np.pi / 0.4, rel=0.15)
+    assert result.pictures[-1].edges[[0, -1]] == pytest.approx([0, 100], abs=2)
 
 
 @pytest.mark.parametrize("test", [l1_me, l1_scf])

@@ -1,9 +1,12 @@
 import numpy as np
+import ot
 import pytest
-from conftest import checked
+from conftest import checked, notes
+from scipy.spatial.distance import cdist
+from scipy.stats import qmc
 
 from twosample_cli import InputError, projected
-from twosample_cli.core.projection import objective
+from twosample_cli.core.projection import objective, search
 from twosample_cli.core.projection.ascent import Ambient, Projected, ascend, orthonormal
 from twosample_cli.core.projection.objective import SoftRankEnergy
 from twosample_cli.core.resampling.design import Design
@@ -55,6 +58,8 @@ def test_the_direction_of_a_change_is_found(rng, change, oblique):
     result = projected(x, y)
     assert result.p_value < 0.01
     assert abs(loadings(result)[0] @ way) > 0.9
+    said = notes(result)["finding"]
+    assert ("standard deviations" if change == "mean" else "as spread out") in said
 
 
 @pytest.mark.parametrize("ambient", [False, True])
@@ -70,6 +75,20 @@ def test_ambient_searches_again_in_every_permutation(rng):
     pairs = rng.normal(size=(8, 2, 12, 10))
     found = [projected(x, y, ambient=True, permutations=9, alpha=0.1).reject for x, y in pairs]
     assert sum(found) <= 3
+
+
+def test_ambient_against_equation_9_with_nothing_pulled_in(rng, monkeypatch):
+    monkeypatch.setattr(search, "NOISE", 0)
+    x, y = rng.normal(size=(2, 20, 3))
+    y[:3, 0] += [8, 12, 16]
+    options = {"dimensions": 2, "epsilon": 5, "permutations": 1, "alpha": 0.5}
+    result = projected(x, y, ambient=True, scale="none", **options)
+    basis, halton = loadings(result).T, qmc.Halton(3, scramble=False).random(41)[1:]
+    cost = ot.dist(np.vstack([x, y]) @ basis @ basis.T, halton)
+    ranks = 40 * ot.sinkhorn(ot.unif(40), ot.unif(40), cost, 5) @ halton
+    energy = 2 * cdist(ranks[:20], ranks[20:]).mean()
+    energy -= cdist(ranks[:20], ranks[:20]).mean() + cdist(ranks[20:], ranks[20:]).mean()
+    assert result.statistic == pytest.approx(2 / 3 * 10 * energy, rel=2e-3)
 
 
 def test_limits_are_named(rng):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.papers.drawing import curves, panels, with_legend
-from benchmarks.power import FAST_FOOD, draw, fast_food_rejects
+from benchmarks.papers.power import FAST_FOOD, draw, fast_food_rejects
 from benchmarks.trials import heading, repeat, row, run_test
 from twosample_cli import l1_me
 

@@ -30,7 +30,7 @@ def figure_1(arguments):
     epsilons, names = (0, 0.001, 0.01, 0.1, 1), [*list(SETTINGS)[:7], "v11"]
     figure, all_axes = panels("Figure 1: the null", [f"epsilon {e:g}" for e in epsilons], 5)
     heading("Figure 1: the null's 95% point", "epsilon", *names)
-    grid, trials = np.linspace(0, 2, 200), 5 * arguments.trials
+    grid, trials = np.linspace(0, 2, 200), 2 * arguments.trials
     for axes, epsilon in zip(all_axes, epsilons, strict=True):
         draws = [
             repeat(arguments, _statistic, name, 3, epsilon, True, trials=trials) for name in names

@@ -7,6 +7,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.data.samples import Samples
 from twosample_cli.result.locations import Scatter
+from twosample_cli.result.pictures import Histogram
 
 PICTURE_ROWS = 1500
 
@@ -20,6 +21,18 @@ def scatter(title: str, axes: tuple[str, ...], x: Array, y: Array, **extras: Any
     """A picture of evenly spaced rows of each sample."""
     first, second = (rows[:: -(-len(rows) // PICTURE_ROWS)].copy() for rows in (x, y))
     return Scatter(title, axes, (first, second), **extras)
+
+
+def histogram(title: str, x: Array, y: Array) -> Histogram:
+    """Both samples along one axis. The outer bins take the few values beyond them."""
+    pooled = np.sort(np.concatenate([x, y])[:: (len(x) + len(y)) // 20_000 + 1])
+    low, high = pooled[len(pooled) // 200], pooled[-1 - len(pooled) // 200]
+    bins = int(np.clip(2 * min(len(x), len(y)) ** 0.4, 6, 60))
+    edges = np.linspace(low, high if high > low else low + max(1, abs(low)), bins + 1)
+    first, second = (
+        np.histogram(own.clip(edges[0], edges[-1]), edges)[0] / max(len(own), 1) for own in (x, y)
+    )
+    return Histogram(title, (first, second), edges)
 
 
 def column_scatter(

@@ -13,17 +13,24 @@ from twosample_cli.core.projection.starts import best_start
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.resampling.groups import Budget, Groups
 from twosample_cli.core.resampling.pvalue import Decision
+from twosample_cli.core.survey.labellings import Labellings
+from twosample_cli.core.survey.leads import joint_rank
+from twosample_cli.core.survey.moments import moment_leads
+from twosample_cli.core.survey.weighting import Weighting, counts
 from twosample_cli.data.samples import Samples
 from twosample_cli.errors import InputError
+from twosample_cli.methods.along import change_along, combination
 from twosample_cli.methods.base import Finding, Method, TooFewUnits, budget_of, design_of, split
-from twosample_cli.methods.pictures import scatter
+from twosample_cli.methods.pictures import histogram, scatter
 from twosample_cli.methods.ranking import SoftSettings, rank_test, refuse_oversized
 from twosample_cli.options import option
 from twosample_cli.parallel import ordered_map
 from twosample_cli.progress import track
-from twosample_cli.result import Direction
+from twosample_cli.result import Direction, Note
+from twosample_cli.result.pictures import Picture
 
 TRAINING_CELLS = 2_500_000  # of each sample; further rows are tested
+SURVEY_ROWS = 5_000  # speed: of each sample
 AMBIENT_DIMENSIONS = 3
 MOST_AMBIENT_ROWS = 2_000
 
@@ -68,16 +75,43 @@ def _held_out(samples: Samples, settings: ProjectedSettings, rng: np.random.Gene
     start = orthonormal(best_start(rows, training.design, settings.dimensions))
     epsilon = settings.epsilon_for(rows @ start)
     basis = _oriented(refine(rows, training.design, start, epsilon, settings.kernel, rng))
+    budget = budget_of(settings, rng)
+    rank = _survey_rank(rows, training.design, int(held_out.design.sizes.min()), rng)
+    weighting = Weighting(rank, settings.alpha, budget.permutations)
     rows = np.vstack(
         [limits.apply(held_out.values[part]) @ basis for part in blocks(*held_out.values.shape)]
     )
-    test = rank_test(rows, held_out.design, settings, rng)
+    test = rank_test(rows, held_out.design, settings, replace(budget, alpha=weighting.level))
     parameters = test.parameters | {
         "dimensions": basis.shape[1],
         "train_fraction": settings.train_fraction,
+        **weighting.parameters(test.decision),
     }
-    details = _details(samples, basis, "Held-out rows, projected", rows, held_out.design.n)
-    return Finding(test.decision, parameters, details)
+    decision = weighting.applied(test.decision)
+    details = _details(samples, basis, "Held-out rows", rows, held_out.design.n)
+    notes: tuple[Note, ...] = ()
+    if decision.p_value <= settings.alpha:
+        notes = (Note("finding", _account(samples, basis, rows, held_out.design, settings.alpha)),)
+    return Finding(decision, parameters, details, notes=notes)
+
+
+def _survey_rank(rows: Array, design: Design, tested: int, rng: np.random.Generator) -> int | None:
+    some = np.concatenate([np.flatnonzero(design.labels == side)[:SURVEY_ROWS] for side in (0, 1)])
+    if not counts(design.take(some), tested):
+        return None
+    labellings = Labellings.of(design.take(some), rng)
+    rows = rows[some[labellings.index]]
+    standard = (rows - rows.mean(axis=0)) / (np.abs(rows).max() or 1)
+    return joint_rank(list(moment_leads(standard.astype(np.float32), labellings, rng)))
+
+
+def _account(samples: Samples, basis: Array, rows: Array, design: Design, alpha: float) -> str:
+    """A sentence on the first direction that shows a change in mean or spread."""
+    for i, (loadings, own) in enumerate(zip(basis.T, rows.T, strict=True), 1):
+        if change := change_along(own, design, samples.names, alpha / basis.shape[1]):
+            name = combination(loadings, samples.encoding.feature_names)
+            return f"Along direction {i} ({name}), {change}."
+    return "No single direction shows a clear change of mean or spread."
 
 
 def _ambient(samples: Samples, settings: ProjectedSettings, rng: np.random.Generator) -> Finding:
@@ -89,7 +123,9 @@ def _ambient(samples: Samples, settings: ProjectedSettings, rng: np.random.Gener
         )
     if design.lingering:  # the maximum has no features in which to allow for that
         raise TooFewUnits
-    rows = Limits.of(samples.values).apply(samples.values)
+    unscaled = samples.encoding.scaling.kind == "none"  # as in the paper, nothing is pulled in
+    rows = samples.values - np.median(samples.values, axis=0)
+    rows = rows if unscaled else Limits.of(rows).apply(rows)
     dimensions = settings.dimensions or min(AMBIENT_DIMENSIONS, width)
     epsilon = settings.epsilon or settings.epsilon_for(rows) * math.sqrt(dimensions / width)
     search = AmbientSearch(rows, dimensions, epsilon, settings.kernel, rng)
@@ -117,8 +153,13 @@ def _ambient(samples: Samples, settings: ProjectedSettings, rng: np.random.Gener
         "ambient": True,
     }
     basis = _oriented(basis)
-    details = _details(samples, basis, "Rows, projected", rows @ basis, design.n)
-    return Finding(decision, parameters, details)
+    details = _details(samples, basis, "Rows", rows @ basis, design.n)
+    notes: tuple[Note, ...] = ()
+    if decision.p_value <= settings.alpha:
+        found = _account(samples, basis, rows @ basis, design, settings.alpha)
+        flattered = " The directions were fitted to these rows, which flatters the sizes."
+        notes = (Note("finding", found + flattered),)
+    return Finding(decision, parameters, details, notes=notes)
 
 
 def _oriented(basis: Array) -> Array:
@@ -131,11 +172,11 @@ def _details(samples: Samples, basis: Array, title: str, rows: Array, n: int) ->
     directions = tuple(
         Direction(dict(zip(names, u, strict=True))) for u in (basis.T + 0.0).tolist()
     )
-    axes = ("direction 1", "direction 2")[: len(directions)]
-    return {
-        "directions": directions,
-        "pictures": (scatter(title, axes, rows[:n, :2], rows[n:, :2]),),
-    }
+    pictures: list[Picture] = [histogram(f"{title} along direction 1", rows[:n, 0], rows[n:, 0])]
+    if len(directions) > 1:
+        axes = "direction 1", "direction 2"
+        pictures.append(scatter(f"{title}, projected", axes, rows[:n, :2], rows[n:, :2]))
+    return {"directions": directions, "pictures": tuple(pictures)}
 
 
 PROJECTED = Method("projected", ProjectedSettings, run)

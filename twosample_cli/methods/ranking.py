@@ -9,6 +9,7 @@ from twosample_cli.core.arrays import Array, subsample
 from twosample_cli.core.kernels import KernelName, median_distance
 from twosample_cli.core.mmd import kernel_test, linear_kernel_test
 from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.resampling.groups import Budget
 from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.core.transport.ranks import hard_ranks, soft_ranks
 from twosample_cli.core.transport.reference import reference_points
@@ -59,10 +60,9 @@ class RankTest:
     ranks: tuple[Array, Array]  # of each sample, or of some of its rows
 
 
-def rank_test(
-    pooled: Array, design: Design, settings: RankSettings, rng: np.random.Generator
-) -> RankTest:
+def rank_test(pooled: Array, design: Design, settings: RankSettings, budget: Budget) -> RankTest:
     """The test on soft ranks if the settings have an epsilon, and on hard ranks otherwise."""
+    rng = budget.rng
     exact = settings.exact or len(pooled) <= EXACT_ROWS
     rows = pooled if exact else subsample(pooled, MAP_ROWS, rng)
     hard = not isinstance(settings, SoftSettings)
@@ -82,7 +82,7 @@ def rank_test(
     bandwidth = 1.0
     if settings.kernel != "energy":
         bandwidth = parameters["bandwidth"] = median_distance(ranks[np.argsort(ranks[:, 0])], rng)
-    test = design, settings.kernel, bandwidth, budget_of(settings, rng)
+    test = design, settings.kernel, bandwidth, budget
     if exact:
         return RankTest(
             kernel_test(ranks, *test), parameters, (ranks[: design.n], ranks[design.n :])
@@ -104,7 +104,7 @@ def refuse_oversized(samples: Samples, settings: RankSettings, share: float = 1.
 def rank_finding(samples: Samples, settings: RankSettings, rng: np.random.Generator) -> Finding:
     """The test on all columns, with a picture of the two in which the ranks differ most."""
     refuse_oversized(samples, settings)
-    test = rank_test(samples.values, design_of(samples), settings, rng)
+    test = rank_test(samples.values, design_of(samples), settings, budget_of(settings, rng))
     x, y = test.ranks
     shown = np.sort(np.argsort(-moment_gaps(x, y))[:2])
     names = samples.encoding.feature_names

@@ -4,10 +4,13 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Polygon
 from numpy.typing import NDArray
 
 from twosample_cli.render.panels import COLOURS, label
-from twosample_cli.result.locations import Scatter
+from twosample_cli.result.locations import Region, Scatter
+
+CORNERS = np.array([[-1, -1], [-1, 1], [1, 1], [1, -1]])
 
 
 def draw_scatter(axes: Axes, picture: Scatter) -> None:
@@ -48,7 +51,32 @@ def draw_scatter(axes: Axes, picture: Scatter) -> None:
             axis.set_ticks(range(0, len(levels), step), names, rotation=30 * (i == 0))
         else:
             (axes.set_ylim if i else axes.set_xlim)(bulk(points[:, i], marks[:, i]))
+    for region in picture.regions:
+        _shade(axes, region, picture)
     axes.set_title(picture.title)
+
+
+def _shade(axes: Axes, region: Region, picture: Scatter) -> None:
+    """The hull of the region's rows, apart for each level of a category."""
+    from scipy.spatial import ConvexHull
+
+    rows = region.rows[np.isfinite(region.rows).all(axis=1)]
+    limits = np.array([axes.get_xlim(), axes.get_ylim()])
+    low, span = limits[:, 0], np.diff(limits)[:, 0]
+    coded = np.array([bool(own) for own in picture.levels[:2]] + [False])[:2]
+    margins = np.where(coded, 0.4 / span, 0.012)
+    if len(picture.axes) == 1:
+        rows, margins[1] = np.column_stack([rows, np.full(len(rows), 0.5)]), 0.5
+    colour = "0.4" if region.denser is None else COLOURS[region.denser]
+    style: Any = {"facecolor": (colour, 0.16), "edgecolor": colour, "linewidth": 1.2, "zorder": 0.5}
+    cells = np.unique(rows * coded, axis=0, return_inverse=True)[1].ravel()
+    for cell in np.unique(cells):
+        # In the axes' own units, and with a margin, so that no hull is flat.
+        corners = (
+            ((rows[cells == cell] - low) / span).clip(-1, 2)[:, None] + CORNERS * margins
+        ).reshape(-1, 2)
+        outline = corners[ConvexHull(corners).vertices]
+        axes.add_artist(Polygon(low + span * outline, **style))
 
 
 def bulk(values: NDArray[Any], needed: NDArray[Any]) -> tuple[float, float]:

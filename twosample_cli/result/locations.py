@@ -25,11 +25,20 @@ class Direction:
 
 
 @dataclass(frozen=True)
+class Region:
+    """The rows that a location stands for, on the axes of a picture."""
+
+    rows: NDArray[Any]
+    denser: int | None  # the sample, if there is evidence
+
+
+@dataclass(frozen=True)
 class Scatter:
     """A bounded number of rows of each sample, on one axis or two."""
 
     title: str
     axes: tuple[str, ...]
     samples: tuple[NDArray[Any], NDArray[Any]]  # rows x len(axes); NaN is not drawn
-    marks: NDArray[Any] | None = None  # learned locations on the same axes, strongest first
+    marks: NDArray[Any] | None = None  # a point for each location, strongest first
     levels: tuple[tuple[str, ...], ...] = ((), ())  # names of the codes on a category's axis
+    regions: tuple[Region, ...] = ()

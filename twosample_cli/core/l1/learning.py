@@ -1,12 +1,12 @@
 """Learning locations and bandwidths on the training rows.
 
-Maximising the statistic outright overfits wherever no column stands out, so the start and the
-length of the ascent are both chosen by cross-validation inside the training rows.
+Maximising the statistic outright overfits wherever no column stands out. So a survey chooses the
+columns and the start, and the length of the ascent is cross-validated inside the training rows.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, islice
+from itertools import islice
 
 import numpy as np
 
@@ -14,27 +14,22 @@ from twosample_cli.core.arrays import Array, subsample
 from twosample_cli.core.kernels import median_distance
 from twosample_cli.core.l1.features import FeatureMap, Fourier, MeanEmbedding
 from twosample_cli.core.l1.moments import Moments
+from twosample_cli.core.l1.searches import bump_leads, wave_leads
 from twosample_cli.core.l1.starts import Starts
 from twosample_cli.core.l1.statistic import Statistic
 from twosample_cli.core.resampling.design import Design
-from twosample_cli.core.screening import column_evidence, odd_pair
+from twosample_cli.core.survey.labellings import Labellings
+from twosample_cli.core.survey.leads import FEW_COLUMNS, Lead, joint_rank, likeliest
+from twosample_cli.core.survey.moments import moment_leads, wide_pair_lead
 
-FOLDS, FOURIER_FOLDS = 3, 5  # on few rows, a window is found only from nearly all of them
-ROWS_FOR_FEWER_FOLDS = 1000
-ROWS_FOR_ONE_FOLD = 6000
-MOST_STEPS = 12
-LEARNING_RIDGE = 0.1
-CLEAR_SCORE = 3.5
-# Squared score that a search must gain over a simpler start, since its score is the noisier.
-SEARCH_HANDICAP = 2.0
-SEARCHES = ("search", "window")
-# With this many rows for each parameter an ascent cannot overfit much, and a search among
-# frequencies, which only lands near a peak, is judged after climbing it.
-AMPLE_ROWS, TRIAL_STEPS = 300, 8
-# In so few columns, a few steps gain more than validation on noisy folds can tell.
-FEW_COLUMNS, SURE_STEPS = 2, 5
-FEW_TESTED = 2000
-FARTHEST = 50.0
+FOLDS, ROWS_FOR_ONE_FOLD = 3, 6000  # speed: on many rows one fold is sure enough
+MOST_STEPS = 12  # speed: later steps gained nothing on `benchmarks/problems.py`
+LEARNING_RIDGE = 0.1  # power: keeps the ascent from chasing differences between like features
+CLEAR_PROMINENCE = 5.0  # power: which the best lead reaches by chance about once in 100
+# Power: a search only lands near a peak, and in few columns climbing it cannot overfit much.
+SEARCHES, SURE_STEPS = ("place", "waves"), 8
+FEW_TESTED = 2000  # power: rows below which a ridge gains more than it costs
+FARTHEST = 50.0  # in units of spread: keeps squares well within single precision
 
 
 @dataclass(frozen=True)
@@ -44,35 +39,13 @@ class Learned:
     steps: int
     # Whether the signal lies in small differences between the features, which a ridge would drown.
     delicate: bool = True
+    rank: int | None = None  # of the true labels in the survey
 
     def ridge(self, tested: int) -> float:
         """Learned features overlap; on few rows, whitening their differences only adds noise."""
         if not self.delicate and tested < FEW_TESTED:
             return LEARNING_RIDGE
         return float(np.clip((15 / tested) ** 2, 1e-6, LEARNING_RIDGE))
-
-
-@dataclass(frozen=True)
-class Subspace:
-    """Some columns, and the starts worth trying in them."""
-
-    name: str
-    columns: Array
-    starts: tuple[str, ...]
-    # Columns are chosen on all training rows, which flatters the squared score by about this much.
-    optimism: float = 0.0
-
-
-@dataclass(frozen=True)
-class Fold:
-    starts: Starts  # holds the rows to fit on
-    held_out: Array
-    design: Design  # of those
-
-    def scores(self, start: FeatureMap, statistic: Statistic) -> Iterator[float]:
-        """The witness's held-out z-score along the ascent: signed, so that noise averages out."""
-        for features, witness in ascend(start, self.starts.rows, self.starts.n, statistic):
-            yield float(self.design.z_scores(witness @ features(self.held_out)))
 
 
 def learn(
@@ -91,53 +64,43 @@ def learn(
     """
     rows, origin, unit = _standardised(pooled, rng)
     statistic = replace(statistic, ridge=LEARNING_RIDGE)
-    trials: list[tuple[float, Subspace, Starts, str, Iterator[float]]] = []
-    few = fourier and len(rows) < ROWS_FOR_FEWER_FOLDS
-    held_out = design.folds(FOURIER_FOLDS if few else FOLDS)
-    held_out = held_out if len(rows) < ROWS_FOR_ONE_FOLD else held_out[:1]
-    for subspace in _subspaces(rows, design.n, fourier):
-        whole = Starts(rows[:, subspace.columns], design.n, count, fourier, rng)
-        folds = [_fold(whole, design, held) for held in held_out]
-        for start in subspace.starts:
-            paths = [fold.scores(getattr(fold.starts, start)(), statistic) for fold in folds]
-            scores = (float(np.sum(step)) / np.sqrt(len(step)) for step in zip(*paths, strict=True))
-            searched = start in SEARCHES
-            ample = fourier and len(rows) >= AMPLE_ROWS * count * len(subspace.columns)
-            seen = list(islice(scores, 1 + TRIAL_STEPS * (searched and ample)))
-            merit = float(seen[-1] * abs(seen[-1])) - subspace.optimism
-            merit -= SEARCH_HANDICAP * (searched and not ample)
-            trials.append((merit, subspace, whole, start, chain(seen, scores)))
-
-    merit, subspace, whole, start, path = max(trials, key=lambda trial: trial[0])
-    if hedge and merit < CLEAR_SCORE**2:
+    labellings = Labellings.of(design, rng)
+    leads = _survey(rows[labellings.index], labellings, fourier, rng)
+    rank, lead = joint_rank(leads), likeliest([*leads, *wide_pair_lead(rows, design.n)])
+    if hedge and lead.prominence < CLEAR_PROMINENCE:
         features = Starts(rows, design.n, count, fourier, rng).scattered()
         return Learned(features.embedded(slice(None), origin, unit), "scattered", 0)
-    validated = np.fromiter(path, float, MOST_STEPS + 1)
-    steps = int(np.argmax(validated >= validated.max() - 0.1))
-    if len(subspace.columns) <= FEW_COLUMNS:
-        steps = max(steps, SURE_STEPS)
-    ascent = ascend(getattr(whole, start)(), whole.rows, whole.n, statistic)
-    features, _ = next(islice(ascent, steps, None))
-    features = features.embedded(subspace.columns, origin, unit)
-    delicate = not fourier and start in ("spread", "covariance")
-    return Learned(features, f"{start} in {subspace.name}", steps, delicate)
+
+    columns, where = np.arange(rows.shape[1]), "all columns"
+    while lead.narrows:
+        columns, where, rows = columns[lead.vectors], lead.kind, rows[:, lead.vectors]
+        lead = likeliest(_survey(rows[labellings.index], labellings, fourier, rng))
+    start, steps = Starts(rows, design.n, count, fourier, rng).following(lead), SURE_STEPS
+    if len(columns) > FEW_COLUMNS or lead.kind not in SEARCHES:
+        steps = _validated_steps(start, rows, design, statistic)
+    features, _ = next(islice(ascend(start, rows, design.n, statistic), steps, None))
+    delicate = not fourier and lead.kind in ("spread", "contrast")
+    features = features.embedded(columns, origin, unit)
+    return Learned(features, f"{lead.kind} in {where}", steps, delicate, rank)
 
 
-def _subspaces(rows: Array, n: int, fourier: bool) -> Iterator[Subspace]:
-    width = rows.shape[1]
-    searches = SEARCHES if fourier else SEARCHES[:1]
-    yield Subspace("all columns", np.arange(width), ("mean", "spread", "covariance", *searches))
-    if width == 1:
-        return
-    evidence = column_evidence(rows, n)
-    ranked, luck = np.argsort(-evidence, kind="stable"), np.log(width)
-    yield Subspace("one column", ranked[:1], ("mean", "search"), 1.3 * luck)
-    few = max(2, int(np.count_nonzero(evidence > 2 * luck)))
-    if few < width:
-        optimism = 1.5 * few * np.log(width / few + 1)
-        yield Subspace("a few columns", ranked[:few], ("mean", "covariance", *searches), optimism)
-    if width > 2:
-        yield Subspace("a pair of columns", odd_pair(rows, n), ("covariance",), 3 * luck)
+def _survey(
+    rows: Array, labellings: Labellings, fourier: bool, rng: np.random.Generator
+) -> list[Lead]:
+    waves = wave_leads(rows, labellings) if fourier else ()
+    return [*moment_leads(rows, labellings, rng), *bump_leads(rows, labellings, rng), *waves]
+
+
+def _validated_steps(start: FeatureMap, rows: Array, design: Design, statistic: Statistic) -> int:
+    """The fewest steps at which the witness's held-out z-score is near its best."""
+    folds = design.folds(FOLDS)[: 1 if len(rows) >= ROWS_FOR_ONE_FOLD else None]
+    scores = np.zeros(MOST_STEPS + 1)
+    for held in folds:
+        path = ascend(start, rows[~held], design.take(~held).n, statistic)
+        held_rows, own = rows[held], design.take(held)
+        witnesses = [w @ features(held_rows) for features, w in islice(path, len(scores))]
+        scores += own.z_scores(np.column_stack(witnesses)) / np.sqrt(len(folds))
+    return int(np.argmax(scores >= scores.max() - 0.1))
 
 
 def ascend(
@@ -149,7 +112,7 @@ def ascend(
     trial = features
     while True:
         if isinstance(trial, MeanEmbedding):
-            # A location outside the data would tell the user nothing.
+            # Far outside the data a bump would reach no row.
             trial = replace(trial, locations=np.clip(trial.locations, low, high))
         values = trial(rows)
         value, witness, upstream = statistic.gradient(values, n)
@@ -204,8 +167,3 @@ def _standardised(rows: Array, rng: np.random.Generator) -> tuple[Array, Array, 
     scaled = np.clip((rows - origin) / unit, -FARTHEST, FARTHEST).astype(np.float32)
     mean = scaled.mean(axis=0)
     return scaled - mean, origin + unit * mean, unit
-
-
-def _fold(whole: Starts, design: Design, held: Array) -> Fold:
-    starts = replace(whole, rows=whole.rows[~held], n=design.take(~held).n)
-    return Fold(starts, whole.rows[held], design.take(held))

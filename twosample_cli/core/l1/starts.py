@@ -1,44 +1,52 @@
-"""Where the ascent starts, which matters more than the ascent itself.
-
-Each start is a guess at the kind of difference: in the mean, in the spread along some directions,
-or somewhere that only a search finds. Rows have about unit spread, the first sample's n on top.
-"""
+"""From a lead to the features at which the ascent starts, which matter more than the ascent."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.kernels import gaussian, median_distance, squared_distances
+from twosample_cli.core.kernels import squared_distances
 from twosample_cli.core.l1.features import FeatureMap, Fourier, MeanEmbedding
+from twosample_cli.core.l1.moments import Moments
+from twosample_cli.core.l1.statistic import Statistic
 from twosample_cli.core.resampling.design import Design
-from twosample_cli.core.screening import covariance_directions
+from twosample_cli.core.survey.leads import Lead
 
-CANDIDATES = 64
+WINDOWS = 1.2, 3  # power: in bandwidths of a place; one fits the place, and one its surroundings
+CANDIDATES = 64  # speed: that a start's locations or frequencies are picked from
 
 
 @dataclass(frozen=True)
 class Starts:
+    """Rows are centred and of about unit spread, the first sample's n on top.
+
+    The widths, reaches and turns below serve power, and were chosen on `benchmarks/problems.py`.
+    """
+
     rows: Array
     n: int
     count: int
     fourier: bool
     rng: np.random.Generator
 
-    def mean(self) -> FeatureMap:
-        gap = self._contrast @ self.rows
-        direction = gap[None] / (np.linalg.norm(gap) + 1e-30)
+    def following(self, lead: Lead) -> FeatureMap:
+        if lead.kind == "place":
+            centres, bandwidth = lead.vectors[:, :-1], lead.vectors[0, -1]
+            if self.fourier:
+                return self._window(centres[0], bandwidth)
+            return self._bumps(centres, bandwidth)
+        if lead.kind == "waves":
+            vectors = self._enough(lead.vectors)
+            return self._pick(Fourier(vectors[:, :-1], self._wide, self._middle), vectors[:, -1])
+        directions = lead.vectors / (np.linalg.norm(lead.vectors, axis=1, keepdims=True) + 1e-30)
+        if lead.kind == "spread":
+            if self.fourier:
+                return self._waves(directions, 0.8, 1.2)
+            return self._poles(directions, width=0.75, reach=2.2, middle=self.count > 2)
         if self.fourier:
-            return self._waves(direction, 0.3, 0.7)
-        return self._poles(direction, width=0.7, reach=1.5, middle=False)
-
-    def spread(self) -> FeatureMap:
-        return self._along(self._directions[:1])
-
-    def covariance(self) -> FeatureMap:
-        return self._along(self._directions[:2])
+            return self._waves(directions, 0.3, 0.7)
+        return self._poles(directions, width=0.7, reach=1.5, middle=False)
 
     def scattered(self) -> FeatureMap:
         """The mean difference and random directions: some sight of everything."""
@@ -49,76 +57,42 @@ class Starts:
             return self._waves(directions, 0.5, 0.9)
         return self._poles(directions, width=0.7, reach=1.5, middle=False, both_ends=False)
 
-    def search(self) -> FeatureMap:
-        """The best of many candidates at several scales: rows, or random frequencies."""
-        width = self.rows.shape[1]
-        centres, ladder = self._bumps
-        picks = []
-        for bandwidth, bumps in ladder:
-            if self.fourier:
-                pool = Fourier(self._frequencies(bandwidth), self._wide, self.rows.mean(axis=0))
-                picks.append(self._pick(pool, pool(self.rows)))
-            else:
-                picks.append(
-                    self._pick(MeanEmbedding(centres, np.full(width, 1 / bandwidth)), bumps)
-                )
-        return max(picks, key=lambda pick: pick[0])[1]
+    def _bumps(self, centres: Array, bandwidth: float) -> FeatureMap:
+        """The best place, and its likeliest rivals and neighbours."""
+        near = np.argsort(squared_distances(centres[:1], centres)[0])[: CANDIDATES // 2]
+        chosen = np.union1d(np.arange(min(len(centres), CANDIDATES // 2)), near)
+        weights = np.full(centres.shape[1], 1 / bandwidth)
+        return self._pick(MeanEmbedding(self._enough(centres[chosen]), weights))
 
-    def window(self) -> FeatureMap:
-        """Frequencies in a window round the place where a narrow and a wide bump differ most."""
-        centres, ladder = self._bumps
-        best, bandwidth, centre = -1.0, ladder[0][0], centres[0]
-        for (_, wide), (narrower, narrow) in pairwise(ladder):
-            variance = np.vecdot(wide, wide) + 1e-9
-            rest = narrow - (np.vecdot(narrow, wide) / variance)[:, None] * wide
-            scores = np.square(wide @ self._contrast) / variance
-            scores += np.square(rest @ self._contrast) / (np.vecdot(rest, rest) + 0.01 * variance)
-            if scores.max() > best:
-                best, bandwidth, centre = scores.max(), narrower, centres[scores.argmax()]
-        weights = np.full(len(centre), 1 / (3 * bandwidth))
-        pool = Fourier(self._frequencies(2 * bandwidth), weights, centre)
-        return self._pick(pool, pool(self.rows))[1]
+    def _window(self, centre: Array, bandwidth: float) -> FeatureMap:
+        """Random frequencies, in a window round the place."""
+        frequencies = self.rng.normal(size=(max(CANDIDATES, self.count), len(centre)))
+        # From nearly flat to a turn across the place.
+        frequencies *= np.linspace(0.1, 1.4, len(frequencies))[:, None] / (2 * bandwidth)
+        windows = (np.full(len(centre), 1 / (times * bandwidth)) for times in WINDOWS)
+        picks = (self._pick(Fourier(frequencies, weights, centre)) for weights in windows)
+        return max(picks, key=self._value)
+
+    def _value(self, features: FeatureMap) -> float:
+        values = features(self.rows)
+        moments = Moments.of(values[:, : self.n]), Moments.of(values[:, self.n :])
+        return float(Statistic("l2", ridge=0.1)(*moments))
+
+    def _enough(self, candidates: Array) -> Array:
+        return np.resize(candidates, (max(len(candidates), self.count), candidates.shape[1]))
 
     @cached_property
     def _contrast(self) -> Array:
         return Design.of_rows([self.n, len(self.rows) - self.n]).contrast().astype(self.rows.dtype)
 
     @cached_property
-    def _directions(self) -> Array:
-        return covariance_directions(self.rows, self.n, 2, self.rng)
+    def _middle(self) -> Array:
+        return self.rows.mean(axis=0)
 
     @cached_property
     def _wide(self) -> Array:
         """The weights of a window too wide to matter."""
         return np.full(self.rows.shape[1], 0.25 / np.sqrt(self.rows.shape[1]))
-
-    @cached_property
-    def _candidates(self) -> int:
-        return max(min(CANDIDATES, 24 * self.rows.shape[1]), self.count)
-
-    @cached_property
-    def _bumps(self) -> tuple[Array, list[tuple[float, Array]]]:
-        """Centred bumps on random rows, at bandwidths that halve until none covers enough rows."""
-        rows, wanted = self.rows, self._candidates
-        centres = rows[self.rng.choice(len(rows), wanted, replace=wanted > len(rows))]
-        squared = squared_distances(centres, rows)
-        ladder: list[tuple[float, Array]] = []
-        for bandwidth in 0.7 * median_distance(rows, self.rng) / 2 ** np.arange(7):
-            bumps = gaussian(squared, bandwidth)
-            covered = bumps.sum(axis=1, keepdims=True)
-            if ladder and covered.max() < 4 + np.sqrt(len(rows)) / 4:
-                break
-            bumps -= covered / len(rows)
-            ladder.append((bandwidth, bumps))
-        return centres, ladder
-
-    def _frequencies(self, bandwidth: float) -> Array:
-        return self.rng.normal(size=(self._candidates, self.rows.shape[1])) / bandwidth
-
-    def _along(self, directions: Array) -> FeatureMap:
-        if self.fourier:
-            return self._waves(directions, 0.5, 0.9)
-        return self._poles(directions, width=0.8, reach=2.0, middle=self.count > 2)
 
     def _waves(self, directions: Array, low: float, high: float) -> Fourier:
         """Waves along the directions, turning `low` to `high` radians in one standard deviation."""
@@ -127,7 +101,7 @@ class Starts:
         # An eighth of a turn shares the signal between cosines and sines, which suits the l1 norm.
         shift = (directions * spreads).sum(axis=0) * np.pi / 2 / (low + high)
         frequencies = np.linspace(high, low, self.count)[:, None] * base
-        return Fourier(frequencies, self._wide, self.rows.mean(axis=0) + shift)
+        return Fourier(frequencies, self._wide, self._middle + shift)
 
     def _poles(
         self, directions: Array, width: float, reach: float, middle: bool, both_ends: bool = True
@@ -138,26 +112,28 @@ class Starts:
         ends = np.resize(signed, (self.count, self.rows.shape[1]))
         radii = reach * bandwidth * 0.8 ** (np.arange(self.count) // (2 * len(directions)))
         radii[-1] *= not middle
-        locations = self.rows.mean(axis=0) + radii[:, None] * ends
+        locations = self._middle + radii[:, None] * ends
         return MeanEmbedding(locations, np.full(self.rows.shape[1], 1 / bandwidth))
 
-    def _pick(self, pool: FeatureMap, features: Array) -> tuple[float, FeatureMap]:
-        """Forward selection by the gain in the ridged Hotelling statistic, and the total gain."""
+    def _pick(self, pool: FeatureMap, costs: Array | float = 0.0) -> FeatureMap:
+        """Forward selection by the gain in the ridged Hotelling statistic, less the costs."""
+        features = pool(self.rows)
         candidates, rows = len(pool.locations), features.shape[1]
         features -= features.mean(axis=1, keepdims=True)
         gaps = features @ self._contrast
         variances = np.vecdot(features, features) / rows
         # Most narrow bumps cover few rows, so their mean variance is small and needs more ridge.
-        ridge = (0.3 if self.fourier else 1.0) * variances.mean() + 1e-20
+        share = 0.3 if self.fourier else 1.0
+        ridge = share * variances.mean() + 1e-20
         variances += ridge
         factor = np.zeros((len(features) // candidates * self.count, len(features)), features.dtype)
         chosen: list[int] = []
-        total, done = 0.0, 0
+        done = 0
         for _ in range(self.count):
             gains = (np.square(gaps) / np.maximum(variances, ridge)).reshape(-1, candidates).sum(0)
-            gains[chosen] = -1
+            gains -= costs / (1 + share)
+            gains[chosen] = -np.inf
             chosen.append(int(gains.argmax()))
-            total += float(gains[chosen[-1]])
             for pivot in range(chosen[-1], len(features), candidates):
                 root = np.sqrt(max(variances[pivot], ridge))
                 factor[done] = (
@@ -166,4 +142,4 @@ class Starts:
                 gaps -= factor[done] * (gaps[pivot] / root)
                 variances -= np.square(factor[done])
                 done += 1
-        return total, replace(pool, locations=pool.locations[chosen])
+        return replace(pool, locations=pool.locations[chosen])

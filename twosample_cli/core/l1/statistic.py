@@ -1,6 +1,8 @@
-"""The statistic of both tests: sqrt(t) |(V + ridge I)^(-1/2) S|_1, its gradient and permutations.
+"""The statistic of both tests: sqrt(h) |(V + ridge I)^(-1/2) S|_1, its gradient and permutations.
 
-S is the difference of the mean features, t = n + m and V = (t/n) cov(X) + (t/m) cov(Y).
+S is the difference of the mean features, h = 2nm / (n + m) and V = (h/n) cov(X) + (h/m) cov(Y).
+Whitening cancels h, which gives Scetbon and Varoquaux's equations 11 and 14. Without it, h is the n
+of their equations 8 and 12, whose samples are of one size.
 """
 
 from dataclasses import dataclass
@@ -16,25 +18,24 @@ from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.core.resampling.sums import GroupSums
 
 TOLERANCE = 1e-5  # the features are in single precision
+STRETCH = np.sqrt(2.0)  # from a contrast's sqrt(nm / (n + m)) S to sqrt(h) S
 
 
 def difference(x: Moments, y: Moments) -> tuple[Array, Array]:
-    """sqrt(t) S, and V, which is its covariance."""
-    total = x.count + y.count
-    spread = x.covariance * (total / x.count) + y.covariance * (total / y.count)
-    return np.sqrt(total) * (x.mean - y.mean), spread
+    """sqrt(h) S, and V, which is its covariance."""
+    size = _harmonic(x, y)
+    spread = x.covariance * (size / x.count) + y.covariance * (size / y.count)
+    return np.sqrt(size) * (x.mean - y.mean), spread
 
 
 def unit_difference(sums: GroupSums) -> tuple[Array, Array]:
     """The same two, where rows hang together."""
-    terms = sums.terms[0].astype(float) * _stretch(sums)
-    return sums.differences(sums.groups.observed) * _stretch(sums), terms.T @ terms
+    terms = sums.terms[0].astype(float) * STRETCH
+    return sums.differences(sums.groups.observed) * STRETCH, terms.T @ terms
 
 
-def _stretch(sums: GroupSums) -> float:
-    """From sqrt(nm/t) S to sqrt(t) S."""
-    n, total = sums.groups.sizes[sums.groups.first].sum(), sums.groups.sizes.sum()
-    return float(total / np.sqrt(n * (total - n)))
+def _harmonic(x: Moments, y: Moments) -> float:
+    return 2 * x.count * y.count / (x.count + y.count)
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ class Statistic:
         return np.sqrt(values + ridge[..., None]), vectors
 
     def derivatives(self, x: Moments, y: Moments) -> tuple[float, Array, Array]:
-        """The statistic, and its derivatives by sqrt(t) S and by V."""
+        """The statistic, and its derivatives by sqrt(h) S and by V."""
         gap, spread = difference(x, y)
         if not self.whiten:
             return float(self.size(gap)), self._slope(gap), np.zeros_like(spread)
@@ -83,14 +84,13 @@ class Statistic:
 
     def gradient(self, features: Array, n: int) -> tuple[float, Array, Array]:
         """The statistic, the weights of its witness, and its gradient by features x pooled rows."""
-        total = features.shape[1]
         parts = features[:, :n], features[:, n:]
         moments = [Moments.of(part) for part in parts]
         value, by_gap, by_spread = self.derivatives(*moments)
-        upstream = []
+        size, upstream = _harmonic(*moments), []
         for sign, part, own in zip((1, -1), parts, moments, strict=True):
-            slope = by_spread * (2 * total / own.count / max(own.count - 1, 1))
-            offset = sign * np.sqrt(total) / own.count * by_gap - slope @ own.mean
+            slope = by_spread * (2 * size / own.count / max(own.count - 1, 1))
+            offset = sign * np.sqrt(size) / own.count * by_gap - slope @ own.mean
             upstream.append(slope @ part + offset[:, None])
         return value, by_gap, np.hstack(upstream)
 
@@ -99,7 +99,7 @@ class Statistic:
         spread = unit_difference(sums)[1]
 
         def of_weights(weights: Array) -> Array:
-            gaps = sums.differences(weights) * _stretch(sums)
+            gaps = sums.differences(weights) * STRETCH
             return self.size(gaps @ whitening if self.whiten else gaps)
 
         roots, vectors = self.roots(np.zeros(len(spread)), spread)

@@ -10,6 +10,7 @@ from twosample_cli.core.kernels import median_distance
 from twosample_cli.core.l1.features import FeatureMap, Fourier, MeanEmbedding
 from twosample_cli.core.l1.learning import learn, search_grid
 from twosample_cli.core.l1.statistic import Statistic
+from twosample_cli.core.survey.weighting import MOST_TESTED, counts
 from twosample_cli.data.samples import Holding, Samples
 from twosample_cli.errors import InputError
 from twosample_cli.methods.base import (
@@ -24,10 +25,16 @@ from twosample_cli.methods.base import (
 from twosample_cli.methods.l1.calibration import calibrate
 from twosample_cli.methods.l1.locations import describe, kernel_parameters
 from twosample_cli.methods.l1.settings import MOST_LOCATIONS, L1Settings
+from twosample_cli.result import Note
 
 HOLDING = Holding(rows=50_000, cells=4_000_000)
 # Training rows of each sample: a fortieth of a large one, within these bounds.
 TRAINING_ROWS = 5_000, 25_000
+WINDOW_REACH = 3.0  # power: in bandwidths, where the window is down to 1%
+WINDOW_NOTE = Note(
+    "window-centred",
+    "The paper's window at the origin would miss most rows, so it is centred on their median.",
+)
 
 
 def run_me(samples: Samples, settings: L1Settings, rng: np.random.Generator) -> Finding:
@@ -45,9 +52,10 @@ def _run(
 ) -> Finding:
     statistic = Statistic(settings.norm, settings.whiten)
     parameters: dict[str, Any] = {"norm": settings.norm, "whiten": settings.whiten}
+    rank, training, notes = None, None, tuple[Note, ...]()
     if settings.at is not None:
         require_rows(samples, 2)
-        features = _given(samples, settings, fourier, rng)
+        features, notes = _given(samples, settings, fourier, rng)
         test, trained = Rows(samples.values, design_of(samples)), (0, 0)
     else:
         most = int(np.clip(min(samples.rows) // 40, *TRAINING_ROWS))
@@ -60,34 +68,36 @@ def _run(
         if settings.optimize == "grid":
             learned = search_grid(*problem)
         else:
-            learned = learn(*problem, hedge=tested > 4 * min(trained))
+            learned = learn(*problem, hedge=tested > MOST_TESTED * min(trained))
         features = learned.features
         if settings.calibration != "asymptotic":  # the closed-form law is that of no ridge
             statistic = replace(statistic, ridge=learned.ridge(tested))
+            rank = learned.rank if counts(training.design, tested) else None
         parameters |= {
             "optimize": settings.optimize,
             "start": learned.start,
             "steps": learned.steps,
         }
 
-    outcome = calibrate(statistic, features, test, samples, settings, rng)
-    parameters |= kernel_parameters(features, samples.encoding)
+    outcome = calibrate(statistic, features, test, samples, settings, rng, rank)
+    parameters |= kernel_parameters(features, samples.encoding) | outcome.weighted
     parameters |= {"ridge": outcome.statistic.ridge, "training_rows": trained, "form": outcome.form}
+    details, found = describe(features, training, test, outcome, samples, settings.alpha)
     return Finding(
         outcome.decision,
         parameters,
-        describe(features, outcome.moments, outcome.difference, samples),
+        details,
         rows_used=tuple(
             rows + own.count for rows, own in zip(trained, outcome.moments, strict=True)
         ),
-        notes=outcome.notes,
+        notes=(*found, *notes, *outcome.notes),
         calibration=outcome.calibration,
     )
 
 
 def _given(
     samples: Samples, settings: L1Settings, fourier: bool, rng: np.random.Generator
-) -> FeatureMap:
+) -> tuple[FeatureMap, tuple[Note, ...]]:
     """Features at the user's locations, which are in the file's units."""
     encoding, points = samples.encoding, settings.at
     if not 0 < len(points) <= MOST_LOCATIONS:
@@ -95,8 +105,14 @@ def _given(
     pooled = subsample(samples.values, 2 * HOLDING.rows, rng)
     weights = np.full(pooled.shape[1], 1 / (settings.bandwidth or median_distance(pooled, rng)))
     if not fourier:
-        return MeanEmbedding(encoding.encode(points), weights)
-    return Fourier(_frequencies(points, samples), weights, np.median(pooled, axis=0))
+        return MeanEmbedding(encoding.encode(points), weights), ()
+    centred = Fourier(_frequencies(points, samples), weights, np.median(pooled, axis=0))
+    if encoding.scaling.kind != "none":
+        return centred, ()
+    # The paper's window is at the origin, which serves only if the rows are near it.
+    if np.median(np.linalg.norm(pooled * weights, axis=1)) > WINDOW_REACH:
+        return centred, (WINDOW_NOTE,)
+    return replace(centred, centre=0 * weights), ()
 
 
 def _frequencies(points: Array, samples: Samples) -> Array:

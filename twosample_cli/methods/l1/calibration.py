@@ -1,6 +1,6 @@
 """The p-value of fixed features: by the limit law where that is safe, or else by permutation."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from twosample_cli.core.l1.moments import Moments
 from twosample_cli.core.l1.statistic import Statistic, difference, unit_difference
 from twosample_cli.core.l1.totals import Totals
 from twosample_cli.core.resampling.pvalue import Decision
+from twosample_cli.core.survey.weighting import Weighting
 from twosample_cli.data.samples import Samples
 from twosample_cli.methods.base import Rows, budget_of, design_of
 from twosample_cli.methods.l1.settings import L1Settings
@@ -33,10 +34,17 @@ class Outcome:
     form: str
     notes: tuple[Note, ...] = ()
     by_units: tuple[Array, Array] | None = None
+    weighted: dict[str, float] = field(default_factory=dict)  # parameters of the weighting
 
     @property
     def difference(self) -> tuple[Array, Array]:
         return self.by_units or difference(*self.moments)
+
+    def under(self, weighting: Weighting) -> "Outcome":
+        plain = self.decision
+        return replace(
+            self, decision=weighting.applied(plain), weighted=weighting.parameters(plain)
+        )
 
 
 def calibrate(
@@ -46,8 +54,12 @@ def calibrate(
     samples: Samples,
     settings: L1Settings,
     rng: np.random.Generator,
+    rank: int | None,
 ) -> Outcome:
-    """`test` holds the held rows that were not learned on; `samples.rest` the others."""
+    """`test` holds the held rows that were not learned on; `samples.rest` the others.
+
+    `rank` is that of the survey of the training rows, if it is to weight the test.
+    """
     n, values = test.design.n, features(test.values)
     held = Moments.of(values[:, :n]), Moments.of(values[:, n:])
     if test.design.units is not None:
@@ -74,14 +86,17 @@ def calibrate(
             if samples.rest:
                 trusted = with_limit(x + y, min(x.count, y.count))
             if trusted:
-                decision = asymptotic_decision(trusted, x, y, settings.alpha, rng)
+                weighting = Weighting(rank, settings.alpha)
+                plain = asymptotic_decision(trusted, x, y, weighting.level, rng)
                 form = "streamed" if samples.rest else "exact"
-                return Outcome(decision, trusted, (x, y), "asymptotic", form)
+                outcome = Outcome(plain, trusted, (x, y), "asymptotic", form)
+                return outcome.under(weighting)
 
-    decision = statistic.by_rows(values, test.design, budget_of(settings, rng))
-    if samples.rest:
-        return Outcome(decision, statistic, held, "permutation", "subsample", (SUBSAMPLE_NOTE,))
-    return Outcome(decision, statistic, held, "permutation", "exact")
+    budget = budget_of(settings, rng)
+    weighting = Weighting(rank, settings.alpha, budget.permutations)
+    plain = statistic.by_rows(values, test.design, replace(budget, alpha=weighting.level))
+    form, notes = ("subsample", (SUBSAMPLE_NOTE,)) if samples.rest else ("exact", ())
+    return Outcome(plain, statistic, held, "permutation", form, notes).under(weighting)
 
 
 def _by_units(

@@ -1,0 +1,58 @@
+"""A kind of difference with its scores, and the choice among several."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from twosample_cli.core.arrays import Array
+
+# Power: how far the runners-up add to the best of many squared z-scores. The mean of
+# exp(z^2 / 2 * 0.8) is the Bayes factor of one true z among them, drawn with a variance of 4.
+SHARPNESS = 0.8
+# Power: a lead that picks some columns, or one place in many, yields less to the test than a broad
+# one that stands out as far. Where it stands out only a little more, the broad one is followed.
+# These and the other constants of the survey were chosen on `benchmarks/problems.py`.
+ONE_COLUMN, NARROW = 0.8, 0.65
+FEW_COLUMNS = 4  # power: so few that a learner can use them all
+
+
+@dataclass(frozen=True)
+class Lead:
+    kind: str
+    scores: Array  # for each labelling, the true one first; about a chi-squared in scale
+    vectors: Array  # what the true labels point to: columns, directions, centres or frequencies
+    trust: float = 1.0  # the factor on its prominence when leads compete
+
+    @property
+    def narrows(self) -> bool:
+        """Whether it names columns, which are then surveyed on their own."""
+        return self.vectors.ndim == 1
+
+    @property
+    def prominence(self) -> float:
+        """By how many of their standard deviations the score exceeds its chance values."""
+        chance = self.scores[1:]
+        return float((self.scores[0] - chance.mean()) / (chance.std() + 1e-3))
+
+
+def likeliest(leads: Sequence[Lead]) -> Lead:
+    return max(leads, key=lambda lead: lead.prominence * lead.trust)
+
+
+def soft_maximum(squares: Array, sharpness: float = SHARPNESS) -> Array:
+    """2/s log sum exp(s z^2 / 2) along each row."""
+    top = squares.max(axis=1, keepdims=True)
+    shares = np.exp(np.maximum((squares - top) * (sharpness / 2), -30))
+    return top[:, 0] + 2 / sharpness * np.log(shares.sum(axis=1))
+
+
+def joint_rank(leads: Sequence[Lead]) -> int:
+    """How many labellings, the true one among them, show all the leads at least as clearly.
+
+    Every labelling is treated alike, so under the null this is uniform, or larger with ties.
+    """
+    scores = np.column_stack([lead.scores for lead in leads]).astype(float)
+    standard = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-3)
+    joint = soft_maximum(standard, 3.0)  # a score's tail falls by about e^1.5 in each deviation
+    return int(np.count_nonzero(joint >= joint[0] - 1e-4))
