@@ -52,8 +52,8 @@ def test_each_kind_of_difference_leads(rng, kind):
     elif kind == "spread":
         y += 0.5 * np.outer(y @ way, way)
     else:
-        y[:90] = 0.05 * y[:90] + 1.5 * way
-    leads = survey(x, y, rng)
+        y[:50] = 0.05 * y[:50] + 2 * way
+    leads = survey(x, rng.permutation(y), rng)
     assert (likeliest(leads).kind, joint_rank(leads)) == (kind, 1)
 
 

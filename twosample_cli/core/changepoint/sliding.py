@@ -12,41 +12,59 @@ from twosample_cli.core.transport.ranks import hard_ranks, soft_ranks
 from twosample_cli.parallel import ordered_map
 from twosample_cli.progress import track
 
-RUN = 32  # windows that start from their neighbour's potential, whatever the number of workers
+RUN = 32  # speed: windows that start from their neighbour's potential, on any number of workers
 
 
 @dataclass(frozen=True)
 class RankScan:
     series: Array
-    reference: Array  # two windows' worth of points
+    reference: Array  # as many points as rows are ranked together
     epsilon: float | None  # None for hard ranks
+
+    def energies(self, starts: Array, contrasts: Array, step: str) -> Array:
+        """C K C' for the rows from each start, where K is the energy kernel of their ranks."""
+        runs = [starts[part] for part in blocks(len(starts), 1, RUN)]
+        found = ordered_map(
+            lambda run: [contrasts @ k @ contrasts.T for k in self._along(run)], runs
+        )
+        return np.concatenate(list(track(found, step, len(runs))))
 
     def statistics(self, positions: Array) -> Array:
         """Between the window before each position and the window from it on."""
-        runs = [positions[part] for part in blocks(len(positions), 1, RUN)]
-        found = ordered_map(lambda run: list(self._along(run)), runs)
-        return np.concatenate(list(track(found, "Sliding the window", len(runs))))
+        window = len(self.reference) // 2
+        contrast = Design.of_rows([window, window]).contrast()[None]
+        return self.energies(positions - window, contrast, "Sliding the window")[:, 0, 0]
 
-    def _along(self, positions: Array) -> Iterator[float]:
-        window, potential = len(self.reference) // 2, None
-        contrast = Design.of_rows([window, window]).contrast()
-        for position in positions:
-            rows = self.series[position - window : position + window]
+    def best_split(self, position: int, places: Array) -> int:
+        """The place, of some near `position`, that parts its two windows' ranks best."""
+        rows = len(self.reference)
+        (kernel,) = self._along(np.array([position - rows // 2]))
+        sizes = places - position + rows // 2
+        contrasts = (np.arange(rows) < sizes[:, None]) - sizes[:, None] / rows
+        scores = np.vecdot(contrasts @ kernel, contrasts) / (sizes * (rows - sizes))
+        return int(places[scores.argmax()])
+
+    def _along(self, starts: Array) -> Iterator[Array]:
+        potential = None
+        for start in starts:
+            rows = self.series[start : start + len(self.reference)]
             ranked = (
                 hard_ranks(rows, self.reference, potential)
                 if self.epsilon is None
                 else soft_ranks(rows, self.reference, self.epsilon, potential)
             )
             potential = ranked.potential
-            yield float(contrast @ gram(ranked.ranks, ranked.ranks, "energy") @ contrast)
+            yield gram(ranked.ranks, ranked.ranks, "energy")
 
 
-def matched_filter(statistics: Array, reach: float) -> Array:
-    """One change leaves the peak (1 - |t| / reach)^2, which this keeps at its height."""
-    offsets = np.arange(-int(reach), int(reach) + 1)
-    shape = np.square(1 - np.abs(offsets) / reach)
-    smoothed = np.convolve(statistics, shape / (shape @ shape))
-    return smoothed[int(reach) : int(reach) + len(statistics)]
+def matched_taps(reach: float) -> Array:
+    """One change leaves the peak (1 - |t| / reach)^2, which these weights keep at its height."""
+    shape = np.square(1 - np.abs(np.arange(-int(reach), int(reach) + 1)) / reach)
+    return shape / (shape @ shape)
+
+
+def filtered(statistics: Array, taps: Array) -> Array:
+    return np.convolve(statistics, taps)[len(taps) // 2 :][: len(statistics)]
 
 
 def peaks(curve: Array, apart: float) -> list[int]:

@@ -1,7 +1,7 @@
 """changepoint: when a series changed, with a stated chance of any false change."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from twosample_cli.data.phrases import listing
 from twosample_cli.data.samples import Series
 from twosample_cli.errors import InputError
 from twosample_cli.methods.base import Finding, Method
-from twosample_cli.methods.changepoint.paper import THRESHOLD_NOTE, paper_window, slide_ranks
+from twosample_cli.methods.changepoint.paper import THRESHOLD_NOTE, Slide
 from twosample_cli.methods.changepoint.part import Outcome, Part, highest_when_shuffled
 from twosample_cli.methods.changepoint.settings import SeriesSettings
 from twosample_cli.parallel import ONE_BLAS_THREAD
@@ -31,24 +31,23 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
     spans, notes = _long_enough(series, settings)
     demand = Demand(-2 * math.log(settings.alpha), settings.window or FEWEST_ROWS, settings.recent)
     demand = demand.among(len(spans))
-    scanned = (Part.scanned(series, *span, settings.period_lengths, demand) for span in spans)
-    with ONE_BLAS_THREAD:  # the products are small, and threads only wait for one another
-        parts = list(track(scanned, "Scanning", len(spans)) if len(spans) > 1 else scanned)
-    parts = [replace(part, moves=crowded(part.moves, demand.suspects)) for part in parts]
-    null = None
-    if settings.permutations:
-        draws = track(range(settings.permutations), "Permuting", settings.permutations)
-        null = np.array([highest_when_shuffled(parts, rng) for _ in draws])
-    bar = _decision(0, null, settings.alpha).threshold
     window = settings.window
-    outcomes = [_steps(part, bar) for part in parts]
     if settings.slides_ranks:
-        window = window or paper_window(min(len(part.raw) for part in parts))
-        pairs = zip(parts, outcomes, strict=True)
-        outcomes = [slide_ranks(*pair, window, settings, rng) for pair in pairs]
+        window = settings.sliding_window(min(rows.stop - rows.start for _, rows in spans))
+        parts = [Part.bare(series, *span, demand) for span in spans]
+        slide = Slide(window, settings, len(parts), rng)
+        null = _shuffled(lambda: max(map(slide.highest_when_shuffled, parts)), settings)
+        outcomes = [slide(part, _decision(0, null, settings.alpha).threshold) for part in parts]
+    else:
+        scanned = (Part.scanned(series, *span, settings.period_lengths, demand) for span in spans)
+        with ONE_BLAS_THREAD:  # the products are small, and threads only wait for one another
+            parts = list(track(scanned, "Scanning", len(spans)) if len(spans) > 1 else scanned)
+        parts = [replace(part, moves=crowded(part.moves, demand.suspects)) for part in parts]
+        null = _shuffled(lambda: highest_when_shuffled(parts, rng), settings)
+        outcomes = [_steps(part, _decision(0, null, settings.alpha).threshold) for part in parts]
     decision = _decision(max(outcome.surprise for outcome in outcomes), null, settings.alpha)
     if settings.threshold is not None:
-        highest = max(float(outcome.curves[2].max()) for outcome in outcomes)
+        highest = max(outcome.peak for outcome in outcomes)
         decision = replace(decision, statistic=highest, threshold=settings.threshold)
         notes += (THRESHOLD_NOTE,)
 
@@ -65,7 +64,7 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
     }
     if not points:
         weighed = [(part, move) for part in parts for move in part.moves]
-        if weighed and not settings.slides_ranks:
+        if weighed:
             part, best = max(weighed, key=lambda pair: pair[1].found.surprise)
             details["candidate"] = point(part, join([best], FEWEST_ROWS)[0], best.found.surprise)
         notes += tuple(_drift_notes(backgrounds))
@@ -77,6 +76,12 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
         notes=notes,
         reject=bool(points),
     )
+
+
+def _shuffled(highest: Callable[[], float], settings: SeriesSettings) -> np.ndarray | None:
+    if not (count := settings.permutations):
+        return None
+    return np.array([highest() for _ in track(range(count), "Permuting", count)])
 
 
 def _long_enough(

@@ -1,95 +1,121 @@
-"""The rank paper's procedure. Its peaks are kept if the calibrated scan confirms them."""
+"""The rank paper's procedure, with the threshold that it lacks."""
 
-from dataclasses import replace
+import math
+from dataclasses import dataclass
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.changepoint.changes import Change, join
-from twosample_cli.core.changepoint.moves import Move
-from twosample_cli.core.changepoint.search.signals import Break
-from twosample_cli.core.changepoint.sliding import RankScan, matched_filter, peaks
+from twosample_cli.core.changepoint.changes import Change
+from twosample_cli.core.changepoint.peak_law import Sweep
+from twosample_cli.core.changepoint.peak_test import Noise
+from twosample_cli.core.changepoint.sliding import RankScan, filtered, matched_taps, peaks
 from twosample_cli.core.transport.reference import reference_points
-from twosample_cli.errors import InputError
-from twosample_cli.methods.base import column_owners
+from twosample_cli.core.transport.rows import typical_radius
 from twosample_cli.methods.changepoint.part import Outcome, Part
 from twosample_cli.methods.changepoint.settings import SeriesSettings
-from twosample_cli.methods.ranking import default_epsilon
+from twosample_cli.methods.changepoint.window_moves import moves_at
 from twosample_cli.result import Note
 
-USUAL_WINDOWS = 10, 250
-LONGEST_WINDOW = 2_500
+# Power: in typical radii of the rows. It is above soft-rank's, since sharper ranks blow up the
+# faint drift of a quiet spell; 0.3, 1 and 3 were tried on the HASC series.
+EPSILON = 1.0
+EARLIER_WINDOWS = 8  # level: with --recent, these show the noise, and where an older change peaks
 THRESHOLD_NOTE = Note(
     "uncalibrated",
-    "--threshold decided which peaks count, so alpha does not bound the false alarms. "
-    "The p-values are those of the calibrated scan at the same rows.",
+    "--threshold decided which peaks count, so alpha does not bound the false alarms.",
 )
 
 
-def paper_window(length: int) -> int:
-    return min(int(np.clip(length // 8, *USUAL_WINDOWS)), length // 2)
+@dataclass(frozen=True)
+class Peaks:
+    """Those that count, in time order."""
+
+    scan: RankScan
+    places: Array
+    heights: Array
+    surprises: Array
+    curves: tuple[Array, Array, Array, float]
 
 
-def slide_ranks(
-    part: Part, steps: Outcome, window: int, settings: SeriesSettings, rng: np.random.Generator
-) -> Outcome:
-    """`steps` is what the calibrated scan found."""
-    if window > LONGEST_WINDOW:
-        raise InputError(
-            f"A sliding rank statistic takes a --window of {LONGEST_WINDOW:,} at most."
-        )
-    stride = settings.stride or max(1, window // 10)
-    settings.require("stride", stride <= window, f"at most the window, {window}")
-    values = part.series.values[part.rows]
-    name, filtering = settings.statistic or "soft-rank", settings.filter or "matched"
-    epsilon = settings.epsilon or (default_epsilon(values) if name == "soft-rank" else None)
-    positions = np.arange(window, len(values) - window + 1, stride)
-    reference = reference_points(2 * window, values.shape[1], rng, hard=epsilon is None)
-    if settings.recent:
-        positions = positions[
-            min(np.searchsorted(positions, len(values) - settings.recent), len(positions) - 1) :
+@dataclass(frozen=True)
+class Slide:
+    window: int
+    settings: SeriesSettings
+    series: int  # that share alpha
+    rng: np.random.Generator
+
+    def __call__(self, part: Part, bar: float) -> Outcome:
+        """`bar` is the surprise that a change needs, unless a threshold is given."""
+        settings, found = self.settings, self._peaks(part.series.values[part.rows], bar)
+        given = settings.threshold is not None
+        scores = found.heights if given else found.surprises
+        kept = np.flatnonzero(scores > (settings.threshold if given else bar))
+        places = found.places[kept]
+        if self._stride > 1 or not given:
+            places = self._refined(found.scan, places, found.heights[kept])
+        changes = [
+            (
+                Change(place, float(found.surprises[i]), moves_at(part, place, self.window)),
+                float(scores[i]),
+            )
+            for i, place in zip(kept, places.tolist(), strict=True)
         ]
-    raw = RankScan(values, reference, epsilon).statistics(positions)
-    filtered = matched_filter(raw, window / stride) if filtering == "matched" else raw
-    curves = positions, raw, filtered, settings.threshold
-    parameters = {"statistic": name, "stride": stride, "filter": filtering, "epsilon": epsilon}
+        parameters = {
+            "statistic": settings.statistic or "soft-rank",
+            "stride": self._stride,
+            "filter": settings.filter or "matched",
+            "epsilon": found.scan.epsilon,
+            "peak_threshold": found.curves[3],
+        }
+        curves = *found.curves[:3], settings.threshold if given else found.curves[3]
+        highest = float(found.heights.max(initial=0))
+        return Outcome(float(found.surprises.max(initial=0)), changes, curves, parameters, highest)
 
-    tops = peaks(filtered, window / stride)
-    if settings.threshold is None:
-        kept = [own for own in steps.changes if abs(positions[tops] - own[0].place).min() <= window]
-        best = max((score for _, score in kept), default=0 if steps.changes else steps.surprise)
-        return Outcome(best, kept, curves, parameters)
-    # Two peaks may be refined to one row: the higher stands.
-    changes = {}
-    for top in sorted(
-        (top for top in tops if filtered[top] > settings.threshold), key=filtered.item
-    ):
-        change = _change_near(part, int(positions[top]), window)
-        change = replace(change, place=int(positions[top])) if stride == 1 else change
-        changes[change.place] = change, float(filtered[top])
-    return Outcome(steps.surprise, [changes[at] for at in sorted(changes)], curves, parameters)
+    def highest_when_shuffled(self, part: Part) -> float:
+        rows = self.rng.permutation(part.series.values[part.rows])
+        return float(self._peaks(rows, -2 * math.log(self.settings.alpha)).surprises.max(initial=0))
 
+    @property
+    def _stride(self) -> int:
+        return self.settings.stride or max(1, self.window // 10)
 
-def _change_near(part: Part, place: int, window: int) -> Change:
-    """The strongest that the calibrated scan weighed within half a window; or else one of no
-    evidence, in the column whose mean moved most."""
-    near = (move for move in part.moves if 2 * abs(move.found.place - place) <= window)
-    unproven = Change(place, 0.0, (_largest_move(part, place, window),))
-    return max(join(near, window), key=lambda change: change.surprise, default=unproven)
+    def _first(self, length: int) -> int:
+        """The earliest row at which a change counts."""
+        recent = length - (self.settings.recent or length)
+        return min(max(self.window, recent), length - self.window)
 
+    def _peaks(self, rows: Array, bar: float) -> Peaks:
+        settings, window, stride = self.settings, self.window, self._stride
+        hard = settings.statistic == "rank-energy"
+        epsilon = None if hard else settings.epsilon or EPSILON * typical_radius(rows)
+        scan, single = (
+            RankScan(rows, reference_points(size, rows.shape[1], self.rng, hard), epsilon)
+            for size in (2 * window, window)
+        )
+        first = self._first(len(rows))
+        start = max(window, first - EARLIER_WINDOWS * window // stride * stride)
+        positions = np.arange(start + (first - start) % stride, len(rows) - window + 1, stride)
+        raw = scan.statistics(positions)
+        taps = np.ones(1) if settings.filter == "none" else matched_taps(window / stride)
+        curve = filtered(raw, taps)
+        tops = np.array(peaks(curve, window / stride))
+        sweep = Sweep.of(taps, stride / window, int((positions >= first).sum()))
+        alpha = math.exp(-bar / 2) / self.series
+        noise = Noise.of(single, int(positions[0]) - window)
+        p_values, law = noise.judge(positions[tops], curve[tops], sweep, alpha)
+        counted = positions[tops] >= first
+        surprises = -2 * np.log((self.series * p_values[counted]).clip(1e-300, 1)) + 0.0
+        curves = positions, raw, curve, law.threshold(alpha)
+        return Peaks(scan, positions[tops[counted]], curve[tops[counted]], surprises, curves)
 
-def _largest_move(part: Part, place: int, window: int) -> Move:
-    encoding, rows = part.series.encoding, part.raw[place - window : place + window]
-    encoded: Array = encoding.encode(rows)
-    gaps = np.abs(encoded[:window].mean(axis=0) - encoded[window:].mean(axis=0))
-    index = int(column_owners(part.series)[gaps.argmax()])
-    column, values = encoding.columns[index], rows[:, index]
-    feature = int(gaps.argmax()) - column.features.start
-    kind, level = "level", None
-    if not np.isfinite(values).all():
-        kind, values = "missing", ~np.isfinite(values)
-    elif column.levels:
-        level, values = feature, values == feature
-    found = Break(place, False, 0.0, 0.0, (place, place), window, 1, (gaps[:0], gaps[:0]))
-    before, after = float(values[:window].mean()), float(values[window:].mean())
-    return Move(kind, found, before, after, (index,), level)
+    def _refined(self, scan: RankScan, tops: Array, heights: Array) -> Array:
+        """Each peak's best row, from the highest on, and still a window from its neighbours."""
+        window, length = self.window, len(scan.series)
+        reach = min(max(window // 4, self._stride), window - 1)
+        places = np.array([self._first(length) - window, *tops, length])
+        for i in np.argsort(-heights):
+            low = max(tops[i] - reach, places[i] + window)
+            high = min(tops[i] + reach, places[i + 2] - window)
+            places[i + 1] = scan.best_split(int(tops[i]), np.arange(low, high + 1))
+        return places[1:-1]

@@ -27,6 +27,7 @@ class Outcome:
     changes: list[tuple[Change, float]]  # each with the statistic to report
     curves: tuple[Array, Array, Array, float | None]  # as `Scan.positions` and the next three
     parameters: dict[str, Any]
+    peak: float = 0.0  # the highest of the paper's scan, among the rows that count
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,12 @@ class Part:
         periods = Periods(lengths or [*calendar.periods], told=bool(told))
         found = _scan(series, raw, calendar, periods, demand)
         return cls(series, name, rows, calendar, periods, demand, *found)
+
+    @classmethod
+    def bare(cls, series: Series, name: str | None, rows: slice, demand: Demand) -> "Part":
+        """With no model of its background, for the paper's scan."""
+        calendar = Calendar.of(None, rows.stop - rows.start)
+        return cls(series, name, rows, calendar, Periods([], told=False), demand, [], [])
 
     @property
     def raw(self) -> Array:
@@ -80,7 +87,7 @@ class Part:
         return Detail(column.name, move.kind, move.before, move.after, value, other, unit)
 
     def backgrounds(self) -> Iterator[Background]:
-        for column, model in zip(self.series.encoding.columns, self.models, strict=True):
+        for column, model in zip(self.series.encoding.columns, self.models, strict=False):
             periods = sorted(model.periods)
             memory = "long" if model.persistence > SWINGING else "short"
             variance = "follows the level" if model.exponent < 1 else None
@@ -105,7 +112,7 @@ class Part:
             *outcome.curves,
             self.name,
             tuple(column.levels for column in series.encoding.columns),
-            tuple(model.outline for model in self.models),
+            tuple(model.outline for model in self.models) or (None,) * self.raw.shape[1],
         )
 
 

@@ -10,6 +10,8 @@ from twosample_cli.data.cells.numerals import as_texts
 from twosample_cli.options import Settings, option
 
 SHORTEST = 4
+USUAL_WINDOWS = 10, 250  # of the paper's scan: an eighth of the rows, within these
+LONGEST_WINDOW = 2_500  # speed: each of its solves is quadratic in the window
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +59,20 @@ class SeriesSettings(Settings):
         self.require("threshold", 0 <= (self.threshold or 0) < math.inf, "0 or more")
         hard = self.statistic == "rank-energy"
         self.require("epsilon", not (hard and self.epsilon), "left out for rank-energy")
+        if self.slides_ranks:
+            window = self.window or USUAL_WINDOWS[1]
+            most = f"{LONGEST_WINDOW:,} at most for a sliding rank statistic"
+            self.require("window", window <= LONGEST_WINDOW, most)
+            self.require("stride", (self.stride or 1) <= window, f"at most the window, {window}")
+            cycles = "left out for a sliding rank statistic, which knows no cycles"
+            self.require("period", not any(lengths), cycles)
+
+    def sliding_window(self, length: int) -> int:
+        """For the shortest series. A change in the recent rows needs a window of them after it."""
+        usual = min(max(length // 8, USUAL_WINDOWS[0]), USUAL_WINDOWS[1], length // 2)
+        window = self.window or min(usual, max((self.recent or length) // 2, SHORTEST))
+        self.require("stride", (self.stride or 1) <= window, f"at most the window, {window}")
+        return window
 
     @property
     def slides_ranks(self) -> bool:
