@@ -166,6 +166,13 @@ def test_only_the_location_with_evidence_is_denser(rng):
     assert [(own.values["x0"], own.denser_in) for own in found] == [(8, "y"), (2, None)]
 
 
+def test_an_infinite_cell_of_an_example_is_spelled_out(rng):
+    x, y = rng.normal(size=(2, 200))
+    y[:80] = np.inf
+    found = checked(l1_me(x, y).to_dict())["locations"]
+    assert {"x0": "inf"} in [own["example"] for own in found]
+
+
 def test_a_pair_is_found_among_too_many_columns_to_relabel(rng):
     x, y = rng.normal(size=(2, 500, 90))
     y[:, 70] = 0.8 * y[:, 3] + 0.6 * y[:, 70]

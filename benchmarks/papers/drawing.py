@@ -17,7 +17,7 @@ def panels(title, names, across=4):
 
 def curves(axes, xs, lines, x_label, y_label):
     """`lines` maps each line's name to its values."""
-    heading(f"{axes.figure.get_suptitle()}: {axes.get_title()}", x_label, *xs)
+    heading(f"{axes.figure.get_suptitle()}: {axes.get_title()}", x_label, *(f"{x:g}" for x in xs))
     for name, values in lines.items():
         axes.plot(values, "o-", label=name, markersize=3)
         row(name, *map(float, values))

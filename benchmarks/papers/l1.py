@@ -36,12 +36,10 @@ def _rejections(problem, rows, width, locations, data, seed):
     return [run_test(test, x, y, alpha=0.01, seed=seed).reject for test in _tests(locations)]
 
 
-def _errors(arguments, axes, problem, cases, xs, x_label, locations=5, trials=None):
+def _errors(arguments, axes, problem, cases, xs, x_label, locations=5):
     """`cases` are pairs of rows and a width, or None for the problem's own."""
     fixed = ((problem, *case, locations, arguments.data) for case in cases)
-    rates = np.array(
-        [repeat(arguments, _rejections, *own, trials=trials).mean(axis=0) for own in fixed]
-    )
+    rates = np.array([repeat(arguments, _rejections, *own).mean(axis=0) for own in fixed])
     null = problem == "same_gaussian"
     errors = dict(zip(TESTS, (rates if null else 1 - rates).T, strict=True))
     curves(axes, xs, errors, x_label, "type-I error" if null else "type-II error")
@@ -50,7 +48,7 @@ def _errors(arguments, axes, problem, cases, xs, x_label, locations=5, trials=No
 
 def figure_1(arguments):
     figure, all_axes = panels("Figure 1: error against the test rows", PROBLEMS)
-    sizes = 100, 500, 1000, 4000
+    sizes = 50, 150, 400, 1000
     for axes, problem in zip(all_axes, PROBLEMS.values(), strict=True):
         _errors(arguments, axes, problem, [(rows, None) for rows in sizes], sizes, "test rows")
     return with_legend(figure)
@@ -58,12 +56,12 @@ def figure_1(arguments):
 
 def figure_2(arguments):
     figure, all_axes = panels(
-        "Figure 2: error against the dimension, 2,000 test rows", list(PROBLEMS)[:3]
+        "Figure 2: error against the dimension, 300 test rows", list(PROBLEMS)[:3]
     )
-    widths = 5, 100, 500, 1500
+    widths = 5, 50, 300
     for axes, problem in zip(all_axes, PROBLEMS.values(), strict=False):
-        cases = [(2000, width) for width in widths]
-        _errors(arguments, axes, problem, cases, widths, "columns", trials=arguments.trials // 4)
+        cases = [(300, width) for width in widths]
+        _errors(arguments, axes, problem, cases, widths, "columns")
     return with_legend(figure)
 
 
@@ -88,7 +86,7 @@ def figure_3(_):
 
 def figure_4(arguments):
     figure, (axes,) = panels("Figure 4: Higgs, J = 3", ["jet phi"])
-    sizes = 1000, 2000, 3500, 5000
+    sizes = 1000, 2500, 5000
     _errors(arguments, axes, "higgs", [(rows, None) for rows in sizes], sizes, "test rows", 3)
     return with_legend(figure)
 

@@ -25,6 +25,7 @@ def scatter(title: str, axes: tuple[str, ...], x: Array, y: Array, **extras: Any
 
 def histogram(title: str, x: Array, y: Array) -> Histogram:
     """Both samples along one axis. The outer bins take the few values beyond them."""
+    x, y = (own.astype(float).clip(-1e300, 1e300) for own in (x, y))  # so that a range is finite
     pooled = np.sort(np.concatenate([x, y])[:: (len(x) + len(y)) // 20_000 + 1])
     low, high = pooled[len(pooled) // 200], pooled[-1 - len(pooled) // 200]
     bins = int(np.clip(2 * min(len(x), len(y)) ** 0.4, 6, 60))

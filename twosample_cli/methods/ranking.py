@@ -20,7 +20,9 @@ from twosample_cli.methods.pictures import PICTURE_ROWS, moment_gaps, scatter
 from twosample_cli.options import SizedSettings, option
 
 EXACT_ROWS = 5_000  # in both samples together; above it the linear form runs
-MAP_ROWS = 1_024  # the linear form fits its rank map on this many
+# The linear form fits its rank map on this many rows, and ranking a row costs as much. Soft ranks
+# are smooth, so on many rows a coarser map saves time; a few points a column keep every direction.
+MAP_ROWS, COARSE_MAP_ROWS, MANY_ROWS, POINTS_A_COLUMN = 1_024, 256, 100_000, 4
 PAIR_BYTES = 5_000  # for each row, of the likely pairs in the exact assignment
 # Epsilon in typical radii of the data: the default (see benchmarks/epsilon.py), and the one that
 # stands for hard ranks in the linear form, where rows tied between points must share them.
@@ -64,8 +66,10 @@ def rank_test(pooled: Array, design: Design, settings: RankSettings, budget: Bud
     """The test on soft ranks if the settings have an epsilon, and on hard ranks otherwise."""
     rng = budget.rng
     exact = settings.exact or len(pooled) <= EXACT_ROWS
-    rows = pooled if exact else subsample(pooled, MAP_ROWS, rng)
-    hard = not isinstance(settings, SoftSettings)
+    hard, size = not isinstance(settings, SoftSettings), MAP_ROWS
+    if not hard and len(pooled) > MANY_ROWS:
+        size = min(max(COARSE_MAP_ROWS, POINTS_A_COLUMN * pooled.shape[1]), MAP_ROWS)
+    rows = pooled if exact else subsample(pooled, size, rng)
     reference = reference_points(len(rows), rows.shape[1], rng, hard)
     parameters: dict[str, Any] = {"form": "exact" if exact else "linear", "kernel": settings.kernel}
     if exact and hard:

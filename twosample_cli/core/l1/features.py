@@ -10,15 +10,22 @@ from typing import Self
 import numpy as np
 
 from twosample_cli.core.arrays import Array
-from twosample_cli.core.kernels import gaussian, squared_distances
+from twosample_cli.core.kernels import gaussian
 
 
 def _bumps(centres: Array, weights: Array, rows: Array) -> Array:
     if not weights.all():
         used = np.flatnonzero(weights)
         centres, weights, rows = centres[:, used], weights[used], rows[:, used]
-    scaled = (centres * weights).astype(rows.dtype)
-    return gaussian(squared_distances(scaled, rows * weights.astype(rows.dtype)), 1.0)
+    # About a central one, so that an offset costs no digits.
+    origin = np.sort(centres[:3], axis=0)[min(len(centres), 3) // 2]
+    offsets = rows - origin.astype(rows.dtype)
+    offsets *= weights.astype(rows.dtype)
+    squared = np.einsum("ij,ij->i", offsets, offsets)[None]
+    if len(centres) > 1:
+        others = ((centres - origin) * weights).astype(rows.dtype)
+        squared = (-2 * others) @ offsets.T + squared + np.vecdot(others, others)[:, None]
+    return gaussian(squared, 1.0)
 
 
 def _bump_gradients(

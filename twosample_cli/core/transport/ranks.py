@@ -55,14 +55,14 @@ def soft_ranks(
     )
     solved, dtype = plan.potential, plan.kernel.dtype.type
 
+    columns = np.column_stack([centred, np.ones(len(centred))]).astype(dtype)
+
     def extend(new: Array) -> Array:
-        columns = np.column_stack([centred, np.ones(len(centred))]).astype(dtype)
-        sums = np.vstack(
-            [
-                gibbs_kernel(frame.place(new[part]), centred, solved, temperature, dtype) @ columns
-                for part in blocks(len(new), len(centred))
-            ]
+        kernels = (
+            gibbs_kernel(frame.place(new[part]), centred, solved, temperature, dtype, rough=True)
+            for part in blocks(len(new), len(centred))
         )
+        sums = np.vstack([kernel @ columns for kernel in kernels])
         return middle + sums[:, :-1] / sums[:, -1:]
 
     weighted = (centred * plan.scaling[:, None]).astype(dtype)

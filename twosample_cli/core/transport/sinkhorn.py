@@ -21,6 +21,7 @@ MEMORY = 8  # steps that Anderson acceleration combines
 # Kernel entries are at least exp(FLOOR), since subnormal numbers are slow, and scalings stay within
 # exp(+-REACH) of 1, so that the floor never carries mass.
 FLOOR, REACH = -55.0, 15.0
+SMALL_EXPONENT = 100.0  # speed: single precision then gets an entry right to about 1e-5
 
 
 @dataclass(frozen=True)
@@ -75,11 +76,21 @@ def anneal(
 
 
 def gibbs_kernel(
-    points: Array, reference: Array, potential: Array, temperature: float, dtype: type
+    points: Array,
+    reference: Array,
+    potential: Array,
+    temperature: float,
+    dtype: type,
+    rough: bool = False,
 ) -> Array:
-    """exp((x.h - potential) / temperature), each row divided by its largest entry."""
+    """exp((x.h - potential) / temperature), each row divided by its largest entry.
+
+    With `rough`, exponents are summed in the kernel's own precision if they are small.
+    """
     left = np.column_stack([points, np.ones(len(points))])
     right = np.vstack([reference.T, -potential]) / temperature
+    if rough and np.abs(left).max() * np.abs(right).max() < SMALL_EXPONENT:
+        left, right = left.astype(dtype), right.astype(dtype)
     kernel: Array = np.empty((len(points), len(reference)), dtype)
     for rows in blocks(len(points), len(reference), 2**16 * (1 + points.shape[1] // 32)):
         scores, block = left[rows] @ right, kernel[rows]

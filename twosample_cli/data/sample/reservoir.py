@@ -23,11 +23,14 @@ def row_keys(rows: NDArray[Any], salt: np.uint64) -> NDArray[Any]:
 
     A key depends on neither batches nor workers, and tells a later pass if its row was held.
     """
-    keys = rows.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + salt
+    keys = rows.astype(np.uint64)
+    keys *= np.uint64(0x9E3779B97F4A7C15)
+    keys += salt
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         keys ^= keys >> np.uint64(shift)
         keys *= np.uint64(factor)
-    return keys ^ (keys >> np.uint64(31))
+    keys ^= keys >> np.uint64(31)
+    return keys
 
 
 class Reservoir:

@@ -88,7 +88,7 @@ def describe(
             samples.names[sides[j]] if proven[j] else None,
             float(scores[j]),
             tuple(names[i] for i in _leading(weights[j])),
-            encoding.cells(examples[j]),
+            {name: _finite(cell) for name, cell in encoding.cells(examples[j]).items()},
             tuple(shares[j].tolist()),
         )
         for j in order
@@ -109,6 +109,11 @@ def describe(
     )
     picture = replace(picture, regions=tuple(outlines))
     return {"locations": locations, "pictures": (picture,)}, ()
+
+
+def _finite(cell: float | str | None) -> float | str | None:
+    """JSON has no infinite number, so one is spelled out."""
+    return str(cell) if isinstance(cell, float) and math.isinf(cell) else cell
 
 
 def _some_rows(samples: Samples) -> tuple[Array, Array, Array]:
