@@ -18,7 +18,7 @@ def survey(x, y, rng):
     labellings = Labellings.of(Design.of_rows([len(x), len(y)]), rng)
     rows = np.vstack([x, y])[labellings.index]
     rows = (rows - rows.mean(axis=0)).astype(np.float32)
-    searches = *bump_leads(rows, labellings, rng), *wave_leads(rows, labellings)
+    searches = *bump_leads(rows, labellings, False, rng), *wave_leads(rows, labellings)
     return [*moment_leads(rows, labellings, rng), *searches]
 
 

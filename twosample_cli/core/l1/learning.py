@@ -88,7 +88,11 @@ def _survey(
     rows: Array, labellings: Labellings, fourier: bool, rng: np.random.Generator
 ) -> list[Lead]:
     waves = wave_leads(rows, labellings) if fourier else ()
-    return [*moment_leads(rows, labellings, rng), *bump_leads(rows, labellings, rng), *waves]
+    return [
+        *moment_leads(rows, labellings, rng),
+        *bump_leads(rows, labellings, fourier, rng),
+        *waves,
+    ]
 
 
 def _validated_steps(start: FeatureMap, rows: Array, design: Design, statistic: Statistic) -> int:

@@ -11,7 +11,7 @@ from twosample_cli.core.survey.labellings import Labellings
 from twosample_cli.core.survey.leads import FEW_COLUMNS, NARROW, Lead, soft_maximum
 
 # Power against speed: a region of 2% of the rows holds some centres, unless the rows are many.
-CENTRES, BUMP_CELLS = (48, 192), 2**20
+CENTRES, CENTRES_A_COLUMN, BUMP_CELLS = (48, 192), 64, 2**20
 HALVINGS = 7  # speed: of the bandwidth, from 0.7 of the median distance
 # Power: radians in a standard deviation between neighbours, whose waves correlate at 0.75.
 SPACING = 0.75
@@ -23,12 +23,17 @@ SLOW = 1.8
 POOL = 64  # speed: the candidates that a start is picked from
 
 
-def bump_leads(rows: Array, labellings: Labellings, rng: np.random.Generator) -> Iterator[Lead]:
+def bump_leads(
+    rows: Array, labellings: Labellings, windowed: bool, rng: np.random.Generator
+) -> Iterator[Lead]:
     """Bumps on random rows; each also less a wider one, which cancels how many rows are around.
 
-    Each of the lead's vectors is a centre, then its bandwidth.
+    Each of the lead's vectors is a centre, then its bandwidth. A place that is `windowed` for waves
+    is trusted further, since they have more freedom there than bumps do.
     """
-    wanted = min(np.clip(BUMP_CELLS // len(rows), *CENTRES), 24 * rows.shape[1], len(rows))
+    wanted = min(
+        np.clip(BUMP_CELLS // len(rows), *CENTRES), CENTRES_A_COLUMN * rows.shape[1], len(rows)
+    )
     centres = rows[rng.choice(len(rows), wanted, replace=False)]
     centres[0] = 0  # the middle, where in many columns no row is
     squared = squared_distances(centres, rows)
@@ -50,7 +55,9 @@ def bump_leads(rows: Array, labellings: Labellings, rng: np.random.Generator) ->
     level = np.argmax([soft_maximum(own[:1])[0] for own in squares])
     best = centres[np.argsort(-squares[level][0], kind="stable")]
     vectors = np.column_stack([best, np.full(len(best), bandwidths[level])])
-    yield Lead("place", soft_maximum(np.hstack(squares)), vectors, NARROW)
+    yield Lead(
+        "place", soft_maximum(np.hstack(squares)), vectors, _trust(rows) if windowed else NARROW
+    )
 
 
 def wave_leads(rows: Array, labellings: Labellings) -> Iterator[Lead]:
@@ -85,8 +92,11 @@ def wave_leads(rows: Array, labellings: Labellings) -> Iterator[Lead]:
     frequencies = lattice * steps
     turns = np.vecdot(frequencies @ (rows.T @ rows / len(rows)), frequencies)
     scores = soft_maximum(squares[:, turns >= min(SLOW**2, turns.max())])
-    trust = 1 if rows.shape[1] <= FEW_COLUMNS else NARROW
-    yield Lead("waves", scores, np.column_stack([frequencies[best], costs[best]]), trust)
+    yield Lead("waves", scores, np.column_stack([frequencies[best], costs[best]]), _trust(rows))
+
+
+def _trust(rows: Array) -> float:
+    return 1 if rows.shape[1] <= FEW_COLUMNS else NARROW
 
 
 def _halves(width: int) -> tuple[Array, Array]:
