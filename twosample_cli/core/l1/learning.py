@@ -23,9 +23,9 @@ from twosample_cli.core.survey.leads import FEW_COLUMNS, Lead, joint_rank, likel
 from twosample_cli.core.survey.moments import moment_leads, wide_pair_lead
 
 FOLDS, ROWS_FOR_ONE_FOLD = 3, 6000  # speed: on many rows one fold is sure enough
-MOST_STEPS = 12  # speed: later steps gained nothing on `benchmarks/problems.py`
+MOST_STEPS = 12  # speed: the step length has shrunk to little by then
 LEARNING_RIDGE = 0.1  # power: keeps the ascent from chasing differences between like features
-CLEAR_PROMINENCE = 5.0  # power: which the best lead reaches by chance about once in 100
+CLEAR_PROMINENCE = 5.0  # power: beyond what the best of the leads tends to reach by chance
 # Power: a search only lands near a peak, and in few columns climbing it cannot overfit much.
 SEARCHES, SURE_STEPS = ("place", "waves"), 8
 FEW_TESTED = 2000  # power: rows below which a ridge gains more than it costs
