@@ -45,7 +45,9 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
         finding, held = method.run(watch, settings, rng), (len(watch.reference.raw),)
         return assemble(method.name, watch.reference, held, settings, finding)
     groups = pick(Grouping, values), pick(Dependence, values)
-    samples = load_samples(sources, reading, selection, *groups, method.holding, reading_rng)
+    samples = load_samples(
+        sources, reading, selection, *groups, method.holding, reading_rng, values.get("scheduler")
+    )
     if samples.encoding.columns and values.get("at") is not None:
         points = load_points(values["at"], reading, samples.encoding)
         settings = pick(method.settings, {**values, "at": points})
