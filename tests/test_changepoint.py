@@ -268,7 +268,7 @@ def test_periods_can_be_told_or_forbidden(rng):
     [{"period": 1}, {"period": [0, 7]}, {"period": "week"}, {"period": 60}, {"recent": 2}],
 )
 def test_options_that_cannot_work_are_refused(rng, options):
-    with pytest.raises(InputError, match=f"--{next(iter(options))}"):
+    with pytest.raises(InputError, match=f"{next(iter(options))}[`=]"):
         changepoint(rng.normal(size=100), **options)
 
 

@@ -222,9 +222,9 @@ def test_every_variant_finds_a_shift(rng, test, variant):
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
-        ({"bandwidth": 1}, "goes with --at"),
+        ({"bandwidth": 1}, "goes with `at`"),
         ({"whiten": False, "calibration": "asymptotic"}, "no closed-form law"),
-        ({"locations": 0}, "--locations must be"),
+        ({"locations": 0}, "`locations` must be"),
     ],
 )
 def test_options_that_cannot_go_together(rng, options, cause):

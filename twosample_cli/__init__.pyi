@@ -226,7 +226,7 @@ def l1_me(
     calibration: Source of the p-value; auto permutes unless the limit law is safe.
     at: Test all rows at the locations in this file.
     bandwidth: With --at: kernel width, in scaled units.
-    scheduler: Stream on this Dask cluster.
+    scheduler: Read the rows on this Dask cluster.
     columns: Test only these columns (repeat, or list with commas).
     exclude: Leave these columns out.
     treat: Overrule a guess: KIND is number, category, time or id.
@@ -297,7 +297,7 @@ def l1_scf(
     calibration: Source of the p-value; auto permutes unless the limit law is safe.
     at: Test all rows at the locations in this file.
     bandwidth: With --at: kernel width, in scaled units.
-    scheduler: Stream on this Dask cluster.
+    scheduler: Read the rows on this Dask cluster.
     columns: Test only these columns (repeat, or list with commas).
     exclude: Leave these columns out.
     treat: Overrule a guess: KIND is number, category, time or id.

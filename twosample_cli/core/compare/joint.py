@@ -19,6 +19,7 @@ from twosample_cli.parallel import ordered_map
 TOLERANCE = 1e-4  # the features are summed in single precision
 GROUPS = 200  # speed: in the smaller sample; a t-test on so many loses 1% to one on the rows
 NEARLY_EQUAL = 0.1  # power: the skew of the labellings below which long tails do not matter
+CROWDING = 2 * np.log(2).item() - 1  # power: exact where all of a rare feature is in one sample
 FEW_UNITS = 64  # power: with fewer, z-scores crowd against their bound
 FAVOUR, FAVOURING_UNITS = 3, 100  # power
 LABELLINGS_AT_ONCE = 128  # speed: their scores stay in cache
@@ -76,7 +77,7 @@ class Standardised:
         else:
             # A sum of few terms has short tails. This is close to the binomial's deviance.
             crowding = np.minimum(squares * self.fourth[:, None], 1)
-            squares *= 1 + 0.39 * np.square(crowding, out=crowding)
+            squares *= 1 + CROWDING * np.square(crowding, out=crowding)
         if 2 < self.units < FEW_UNITS:
             # Student's t as a normal deviate, so that a perfect split outranks a good one.
             explained = np.minimum(np.square(z) / self.units, 0.999)

@@ -8,6 +8,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.compare.views.places import Places
 from twosample_cli.core.kernels import gaussian, squared_distances
+from twosample_cli.core.resampling.design import Design
 from twosample_cli.methods.compare.columns import Account
 from twosample_cli.methods.compare.pair import Pair
 from twosample_cli.methods.compare.words import joined
@@ -16,7 +17,7 @@ from twosample_cli.result import Location, Note
 from twosample_cli.result.locations import Scatter
 
 LOCATIONS, KEY_COLUMNS = 3, 4
-COUNTED_ROWS = 20_000  # speed: of each sample, for the shares that lie near a location
+COUNTED_ROWS = 5_000  # speed: of each sample, for placing the locations
 THIN_CHANGES = {
     "locations": "small shifts in many columns add up",
     "common": "many columns changed a little, in the same way",
@@ -63,7 +64,9 @@ def _local(pair: Pair, alone: bool) -> Explanation:
     (seen,), samples = pair.test.of(Places), pair.samples
     view = seen.view
     assert isinstance(view, Places)
-    z = seen.z.reshape(len(view.bandwidths), -1)
+    points = [view.points(codes) for codes in pair.sides.some_codes(COUNTED_ROWS)]
+    design = Design.of_rows([*map(len, points)])
+    z = np.array([design.z_scores(own) for own in view.bumps(np.vstack(points))])
     scale = np.abs(z).argmax(axis=0)
     scores, widths = z[scale, np.arange(len(scale))], view.bandwidths[scale]
     remaining = np.abs(scores)
@@ -73,10 +76,7 @@ def _local(pair: Pair, alone: bool) -> Explanation:
         squared = squared_distances(view.landmarks[[best]], view.landmarks)[0]
         remaining = remaining * (gaussian(squared, widths[best]) < 0.05)
     marks, leading = pair.fitted.rows[chosen], pair.blame.order[:KEY_COLUMNS]
-    distances = [
-        squared_distances(view.landmarks[chosen], view.points(codes))
-        for codes in pair.sides.some_codes(COUNTED_ROWS)
-    ]
+    distances = [squared_distances(view.landmarks[chosen], own) for own in points]
     locations = tuple(
         Location(
             cells := samples.encoding.cells(mark),

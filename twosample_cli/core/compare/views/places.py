@@ -30,7 +30,7 @@ class Places(RowView):
         self.landmarks = points[:LANDMARKS]
         median = median_distance(points, np.random.default_rng(0))
         self.bandwidths = _bandwidths(squared_distances(self.landmarks, points), median)
-        bumps = [own - own.mean(axis=0) for own in self._bumps(points)]
+        bumps = [own - own.mean(axis=0) for own in self.bumps(points)]
         self.slopes = [
             np.einsum("ij,ij->j", wide, narrow) / (np.einsum("ij,ij->j", wide, wide) + 1e-6)
             for wide, narrow in pairwise(bumps)
@@ -42,7 +42,7 @@ class Places(RowView):
         numbers = look_up(self.coding.scaled, codes, self.coding.ordered)
         return np.hstack([numbers, self.marks[1] == codes[self.marks[0]].T])
 
-    def _bumps(self, points: Array) -> list[Array]:
+    def bumps(self, points: Array) -> list[Array]:
         # In units of the first bandwidth, so that single precision holds any scale of data.
         squared = squared_distances(points, self.landmarks) / self.bandwidths[0] ** 2
         squared = np.minimum(squared, 1e6, out=squared).astype(np.float32)
@@ -50,7 +50,7 @@ class Places(RowView):
 
     def factors(self, codes: Array) -> tuple[Array, Array]:
         """Each bump is net of the wider one, so a cluster's spread shows apart from its size."""
-        bumps = self._bumps(self.points(codes))
+        bumps = self.bumps(self.points(codes))
         for depth in range(len(self.slopes), 0, -1):
             bumps[depth] -= self.slopes[depth - 1] * bumps[depth - 1]
         return (features := np.hstack(bumps)), features
