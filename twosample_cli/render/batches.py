@@ -23,8 +23,8 @@ def batches_verdict(result: Result) -> str:
 
 def batches_facts(result: Result) -> Iterator[tuple[str, str]]:
     cut, time = result.parameters["reference_cut"], result.parameters["time"]
-    own, by = CUTS.get(cut, f"{cut}s"), printable(f", by its column {time}") * (cut not in CUTS)
-    yield "Usual", f"as the reference's {result.calibration.permutations:,} {own} vary{by}"
+    own, by = CUTS.get(cut, f"{cut}s"), printable(f" (by {time})") * (cut not in CUTS)
+    yield "Usual", f"what {result.calibration.permutations:,} {own} of the reference show{by}"
     yield (
         "Alarm",
         f"above a score of {result.threshold:.3g}, at alpha {result.alpha:g}",

@@ -68,12 +68,17 @@ def _contrasts(result: Result, most: int) -> Iterator[Section]:
     apart = set.intersection(*differing) if len(differing) > 1 else ()
     footer = "".join(f"{printable(name)} is in every pair that differs. " for name in apart)
     footer += f"{len(contrasts) - most:,} more; --json lists all." * (len(contrasts) > most)
-    headers = ("First", "Second", "Adjusted p", "AUC", "Columns")
+    headers: tuple[str, ...] = ("First", "Second", "Adjusted p", "AUC", "Columns")
     yield Section("Pairs of samples", headers, [*rows], (2, 3), footer.strip())
     reference = result.samples[0].name
-    nearest = sorted((c for c in contrasts if c.first == reference), key=lambda c: c.auc)
-    ranked = [(printable(c.second), f"{c.auc:.3f}") for c in nearest]
-    yield Section(f"Nearest to {printable(reference)} first", ("Sample", "AUC"), [*ranked], (1,))
+    # Two tables may both be wholly apart from the first, one by its digits and one in every way.
+    nearest = sorted(
+        (c for c in contrasts if c.first == reference),
+        key=lambda c: (round(c.auc, 2), len(c.columns)),
+    )
+    ranked = [(printable(c.second), f"{c.auc:.3f}", listed(c.columns, 4)) for c in nearest]
+    headers = "Sample", "AUC", "Columns that differ"
+    yield Section(f"Nearest to {printable(reference)} first", headers, [*ranked], (1,))
 
 
 def _columns(result: Result, most: int) -> Section:

@@ -25,6 +25,7 @@ from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
 from twosample_cli.data.samples import Series
 from twosample_cli.data.series.keys import Keys, find_keys
 from twosample_cli.data.series.restating import restates_calendar
+from twosample_cli.data.series.revisions import find_revisions, series_across
 from twosample_cli.data.series.rows import row_notes, usable_rows
 from twosample_cli.data.series.timeline import Timeline, find_timeline, read_timeline
 from twosample_cli.data.table import Table
@@ -47,6 +48,17 @@ def load_series(
 ) -> Series:
     table = open_table(source, "series", reading, with_index=True)
     _refuse_times_across(table)
+    return _load(table, reading, selection, time, by, label)
+
+
+def _load(
+    table: Table,
+    reading: Reading,
+    selection: Selection,
+    time: str | None,
+    by: str | None,
+    label: str | None,
+) -> Series:
     jobs = [
         Job("--label", label, LABEL),
         Job("--by", by, SERIES),
@@ -56,6 +68,11 @@ def load_series(
     choice = choose_columns([table], selection, jobs, lambda name: time is None or by is None)
     pool, remarks = _read(table, choice)
     columns = judge_columns(choice, pool, numerals_of(reading))
+    if label is None and not choice.selected and columns[1:] and (found := find_revisions(columns)):
+        # Read again, since a hash such as 8083e09 must keep its spelling.
+        series = _load(table, reading, selection, time, by, found)
+        note = Note("label-column", f"{quote(found)} names the rows, and is not tested.")
+        return replace(series, notes=(note, *series.notes))
 
     def named(option: str, wanted: str | None) -> list[Judged]:
         names = [column.chosen.name for column in columns]
@@ -67,6 +84,11 @@ def load_series(
         timeline = _guess_time(table.name, columns, choice.selected, reading, remarks)
     keys, timeline = find_keys(table.name, columns, named("--by", by), timeline, remarks)
     labels = Keys.of(named("--label", label)) if label is not None else None
+    if labels and not keys and (keys := series_across(labels, columns)):
+        message = f"In each label, {listing(keys.names)} tells {len(keys.values):,} series apart."
+        remarks = [own for own in remarks if own.code != "repeated-times"] + [
+            Note("series-column", message)
+        ]
     columns = _set_aside(columns, timeline, keys, table, choice.selected)
     tested = keep_columns(choice, columns, reading)
     if selection.missing == "error":

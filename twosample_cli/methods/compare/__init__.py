@@ -73,8 +73,9 @@ def run(samples: Samples, settings: CompareSettings, rng: np.random.Generator) -
     pair, ledger = pairs[0], Ledger(pairs)
     accounts, rules = ledger.accounts(pair), segments(pair)
     explanation = explain(pair, accounts)
+    differing = [own for own in pairs if own.test.decision.p_value <= settings.alpha]
     details: dict[str, Any] = {
-        "effect": max((own.effect for own in pairs), key=lambda effect: effect.low),
+        "effect": max((own.effect for own in differing or pairs), key=lambda effect: effect.low),
         "by_column": ledger.across_pairs() if pairs[1:] else tuple(own.change for own in accounts),
         "segments": tuple(segment for segment, _ in rules),
         "contrasts": ledger.contrasts() if pairs[1:] else None,

@@ -191,8 +191,8 @@ def _filled_with(value: float, a: Array, b: Array) -> str:
 
 def _digits(a: Array, b: Array, steps: Array) -> Iterator[Cause]:
     some = [own[np.isfinite(own) & (own != 0)] for own in (a, b)]
+    n, m = map(len, some)
     some = [own[:: len(own) // DESCRIBED_ROWS + 1] for own in some]
-    n, m = len(a), len(b)
     for step in steps.tolist() if all(map(len, some)) else ():
         before, after = (is_multiple(own, step).mean() for own in some)
         places = round(-np.log10(step))

@@ -55,12 +55,20 @@ class Ledger:
         )
 
     def across_pairs(self) -> tuple[ColumnChange, ...]:
-        """Each column is described by the pair in which it differs most."""
-        ranked = [(own, pair) for pair in self.pairs for own in self.ranked(pair)]
-        changes: dict[str, ColumnChange] = {}
-        for (_, _, name), pair in sorted(ranked, key=lambda entry: entry[0][:2]):
-            if name not in changes:
-                change = self.account(pair, name).change
-                words = "{} to {}: ".format(*pair.samples.names) * (change.kind != "none")
-                changes[name] = replace(change, change=words + change.change)
-        return tuple(changes.values())
+        """Each column is described by the pair in which it differs most, with the first sample
+        if it differs from that at all."""
+        ranked: dict[str, list[tuple[float, float, Pair]]] = {}
+        entries = [(*own, pair) for pair in self.pairs for own in self.ranked(pair)]
+        for p_value, strength, name, pair in sorted(entries, key=lambda own: own[:2]):
+            ranked.setdefault(name, []).append((p_value, strength, pair))
+        changes = []
+        for name, own in ranked.items():
+            firsts = [
+                pair for p_value, _, pair in own if p_value <= pair.alpha and not pair.places[0]
+            ]
+            change = self.account(pair := (*firsts, own[0][2])[0], name).change
+            words = "{} to {}: ".format(*pair.samples.names) * (change.kind != "none")
+            changes.append(
+                replace(change, p_adjusted=float(own[0][0]), change=words + change.change)
+            )
+        return tuple(changes)
