@@ -17,6 +17,7 @@ FEWEST = 10  # revisions; fewer are the levels of a category, whose switches are
 PLANNED = 0.9  # of the revisions x series: those that have the usual number of rows
 
 
+@np.errstate(invalid="ignore")
 def find_revisions(columns: Sequence[Judged]) -> str | None:
     """A column that is called or shaped so, and whose values never come back within a series."""
     for own in columns:
