@@ -38,14 +38,17 @@ NULLS = {
 }
 
 
-@pytest.mark.parametrize("null", NULLS)
-def test_the_level_holds(test, null):
+def test_the_level_holds(test):
+    """Twice the nominal rate passes less than once in a thousand."""
     trials, alpha, function = 50, 0.2, getattr(twosample_cli, test.name)
-    draws = (NULLS[null](np.random.default_rng(seed)) for seed in range(trials))
-    found = [
-        function(*xy, alpha=alpha, permutations=49, seed=i).reject for i, xy in enumerate(draws)
-    ]
-    assert np.mean(found) <= alpha + 3 * np.sqrt(alpha * (1 - alpha) / trials)
+
+    def rejects(null, seed):
+        samples = null(np.random.default_rng(seed))
+        return function(*samples, alpha=alpha, permutations=49, seed=seed).reject
+
+    found = np.array([[rejects(null, seed) for seed in range(trials)] for null in NULLS.values()])
+    for rate, count in (found.mean(axis=1).max(), trials), (found.mean(), found.size):
+        assert rate <= alpha + 3 * np.sqrt(alpha * (1 - alpha) / count)
 
 
 def test_a_clear_difference_is_found_at_unequal_sizes(test, rng):

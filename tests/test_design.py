@@ -129,6 +129,8 @@ def test_the_level_holds_where_that_of_independent_rows_does_not(name, draw):
     results = [test(*draw(np.random.default_rng(i)), permutations=49, seed=i) for i in range(30)]
     checked(results[0].to_dict())
     assert np.mean([own.p_value <= 0.1 for own in results]) <= 0.25
+    # P-values that were half what they should be would have a mean of 0.25.
+    assert np.mean([own.p_value for own in results]) > 0.36
     assert np.mean([own.design.independent_p_value <= 0.1 for own in results]) > 0.25
 
 

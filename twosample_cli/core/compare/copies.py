@@ -5,7 +5,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.kernels import squared_distances
 
-NEARER = 20  # times, than the next row; by chance that is 1 in 20^d for rows that fill d dimensions
+NEARER = 20  # level: times nearer than the next row; by chance, 1 row in 20^d in d dimensions
 
 
 def nearly_copied(rows: Array, originals: Array, own: Array | None = None) -> Array:

@@ -16,12 +16,12 @@ from twosample_cli.core.resampling.pvalue import Decision, decide, tail
 from twosample_cli.core.resampling.sums import GroupSums
 from twosample_cli.parallel import ordered_map
 
-TOLERANCE = 1e-4  # the features are summed in single precision
+TOLERANCE = 1e-4  # level: ties are only so near, as the features are summed in single precision
 GROUPS = 200  # speed: in the smaller sample; a t-test on so many loses 1% to one on the rows
 NEARLY_EQUAL = 0.1  # power: the skew of the labellings below which long tails do not matter
 CROWDING = 2 * np.log(2).item() - 1  # power: exact where all of a rare feature is in one sample
 FEW_UNITS = 64  # power: with fewer, z-scores crowd against their bound
-FAVOUR, FAVOURING_UNITS = 3, 100  # power
+FAVOUR, FAVOURING_UNITS = 3, 100  # power: chosen on weeks of a log, cut into days
 LABELLINGS_AT_ONCE = 128  # speed: their scores stay in cache
 
 
@@ -164,6 +164,7 @@ def together(tests: Sequence[JointTest], alpha: float) -> tuple[Decision, list[J
 
 
 def p_among(statistics: Array, values: Array | float) -> Array:
+    """The share of the labellings whose statistic reaches each value."""
     return tail(statistics, np.asarray(values), TOLERANCE)
 
 

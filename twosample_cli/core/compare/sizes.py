@@ -6,9 +6,8 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 
-PSI_BINS = 10
-EMPTY_BIN = 1e-4  # the share that the PSI usually takes for none
-PARTS = 32  # of the finest partition of a number; coarser ones halve it
+PSI_BINS, EMPTY_BIN = 10, 1e-4  # as the PSI is usually defined
+PARTS = 32  # speed: of the finest partition of a number; coarser ones halve it
 
 
 def variation(first: Array, second: Array) -> float:

@@ -14,7 +14,7 @@ from twosample_cli.core.monitor.spread import Noise, Spread
 
 FOLDS, HALVINGS = 24, 399  # speed
 USUAL_Z = 1.5  # power: the least that a block's largest z-score is taken to be, as it is by chance
-TAIL_BATCHES = 10  # the highest scores, whose spacings give the tail beyond them
+TAIL_BATCHES = 10  # level: the highest scores, whose spacings give the tail beyond them
 
 
 @dataclass(frozen=True)

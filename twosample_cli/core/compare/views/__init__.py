@@ -1,4 +1,9 @@
-"""The views. Each suits one kind of change, and has a share of alpha if the table allows it."""
+"""The views. Each suits one kind of change, and has a share of alpha if the table allows it.
+
+The shares, and the constants that serve power, were chosen on the planted faults and the problems
+of `benchmarks/`, at other seeds than it reports. Those that serve speed bound the work on large
+tables.
+"""
 
 from collections.abc import Sequence
 from typing import Any

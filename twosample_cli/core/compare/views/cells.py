@@ -46,12 +46,17 @@ class Levels(Indicators):
         self.freedom = np.maximum(np.array(seen, np.float32) - 1, 1)[:, None]
         # Pearson's statistic weighs a level's squared z-score by the share of the other levels.
         rest = [1 - coding.counts[own.column, own.low] / coding.rows for own in ranges]
-        self.pearson = (self.rows == coding.nominal[:, None]) * np.array(rest, np.float32)
+        self.rest, self.starts = (
+            np.array(rest, np.float32)[:, None],
+            self.rows.searchsorted(coding.nominal),
+        )
         self.owners = np.append(self.rows, coding.nominal)[:, None]
         self.costs = self.costs + 0.5
 
     def score(self, z: Array, squares: Array, spread: Array) -> Scores:
-        together = chi2_evidence(self.pearson @ squares, self.freedom) - 0.5
+        together = (
+            chi2_evidence(np.add.reduceat(self.rest * squares, self.starts), self.freedom) - 0.5
+        )
         evidence = np.vstack([super().score(z, squares, spread).evidence, together])
         return Scores({"levels": soft_maximum(evidence)}, evidence)
 

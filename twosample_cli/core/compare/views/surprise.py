@@ -12,7 +12,7 @@ from twosample_cli.core.compare.views.base import Clue, RowView
 FITTED_ROWS = 6_000  # speed
 TOPS = np.array([0.2, 0.06, 0.02, 0.005])  # power: shares of the most surprising rows
 LEAST_EXPLAINED = 0.02  # power: of a column's variance, on new rows, for it to be worth any alpha
-PARTNER_SHARE = 0.01  # of a prediction's variance, for a column to count as a source of it
+PARTNER_SHARE = 0.01  # words: of a prediction's variance, for a column to be a source of it
 
 
 class Surprise(RowView):
