@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks import power, tables
 from benchmarks.designs import DESIGNS
-from benchmarks.faults import FAULTS
+from benchmarks.faults import FAULTS, measurements
 from benchmarks.trials import heading, parser_for, repeat, row, wanted
 from twosample_cli import compare
 from twosample_cli.core.compare import joint, views
@@ -52,9 +52,19 @@ def mix_of_levels(data, seed):
 
 
 def unequal(data, seed):
-    name = in_turn(TEXTBOOK, seed)
-    x, y = power.draw(name, 5 * TEXTBOOK[name], seed)
-    return x, y[: TEXTBOOK[name] // 2]
+    """2,000 rows against 60, in which one measurement is higher."""
+    x, y, _ = tables.draw(data, None, 0, seed, 2000)
+    column = np.random.default_rng(seed).choice(measurements(x))
+    rank = y[column].rank(pct=True).fillna(0.5)
+    return x, y.sample(60, weights=0.15 + rank, random_state=seed)
+
+
+def strays(data, seed):
+    """Sixteen cells in 1,500 are far too large, or hold a default."""
+    x, y, _ = tables.draw(data, None, 0, seed, 1500)
+    column = np.random.default_rng(seed).choice(measurements(x))
+    odd = y[column].abs() * 100 + 1 if seed % 8 < 4 else -1
+    return x, y.assign(**{column: y[column].mask(y.index % 94 == 0, odd)})
 
 
 def dependent(data, seed):
@@ -62,7 +72,7 @@ def dependent(data, seed):
     return draw(np.random.default_rng(seed), 0.8 * shift)
 
 
-SUITES = fault, mix_of_levels, textbook, unequal, dependent
+SUITES = fault, strays, mix_of_levels, textbook, unequal, dependent
 
 
 def rejects(part, suite, data, seed):

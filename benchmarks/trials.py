@@ -20,6 +20,7 @@ def parser_for(description, trials):
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--trials", type=int, default=trials)
+    parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
     parser.add_argument("--data", type=Path, help="the public data; see docs/benchmarks.md")
     parser.add_argument("--workers", type=int, default=os.cpu_count())
@@ -41,8 +42,8 @@ def _pool(workers):
 
 
 def repeat(arguments, trial, *fixed, trials=None):
-    """An array of `trial(*fixed, seed)` for the seeds 0, 1, ..."""
-    seeds = range(trials or arguments.trials)
+    """An array of `trial(*fixed, seed)` for consecutive seeds."""
+    seeds = range(arguments.first_seed, arguments.first_seed + (trials or arguments.trials))
     chunk = max(1, len(seeds) // 40)
     return np.array(
         list(_pool(arguments.workers).map(partial(trial, *fixed), seeds, chunksize=chunk))

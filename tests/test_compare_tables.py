@@ -7,6 +7,9 @@ from conftest import AWKWARD, checked, notes
 from scipy import stats
 
 from twosample_cli import compare
+from twosample_cli.core.compare.effect import share_interval
+from twosample_cli.core.compare.sizes import variation
+from twosample_cli.core.resampling.design import Design
 
 ROWS = 2000
 
@@ -266,3 +269,27 @@ def test_any_awkward_table_gives_a_sound_result(seed):
     result = compare(*tables, permutations=39, scores=True, columns=[*tables[0]])
     checked(result.to_dict())
     assert result.scores is None or np.isfinite(result.scores["score"]).all()
+
+
+def test_the_digits_that_a_writer_keeps_are_no_difference(rng):
+    x, y = rng.normal(size=(2, 500, 2))
+    assert not compare(x, y.round(5), permutations=99).reject
+
+
+def test_chance_adds_nothing_to_a_share(rng):
+    counts = rng.multinomial(300, np.full(100, 0.01), (40, 2))
+    assert np.mean([variation(*pair) for pair in counts]) < 0.03
+
+
+def test_the_share_of_scores_that_are_partly_apart(rng):
+    scores = rng.normal(size=8000) + 9 * (np.arange(8000) >= 7000)
+    order = np.append(np.arange(4000), 4000 + rng.permutation(4000))
+    share, low, high = share_interval(scores[order], Design.of_rows([4000, 4000]))
+    assert low < 0.25 < high < low + 0.04
+    assert share == pytest.approx(0.25, abs=0.005)
+
+
+def test_a_relation_that_broke_everywhere_is_nearly_wholly_apart(rng):
+    x, y = rng.normal(size=(2, 1000, 5))
+    x[:, 0], y[:, 0] = x[:, 1:].sum(axis=1) + x[:, 0] / 100, 2 * y[:, 0]
+    assert compare(x, y, permutations=19).effect.auc > 0.975

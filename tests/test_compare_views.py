@@ -1,17 +1,23 @@
 """Each view finds a change that the others miss, and its sums are those of its features."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 from twosample_cli import compare
 from twosample_cli.core.arrays import count_below
 from twosample_cli.core.compare import views
 from twosample_cli.core.compare.additive import RIDGE, Additive
 from twosample_cli.core.compare.coding import Coding
+from twosample_cli.core.compare.joint import Standardised
 from twosample_cli.core.compare.summing import sums_by_group
+from twosample_cli.core.compare.views import Margins, Pairs, Places, Shifts
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.resampling.groups import Groups
+from twosample_cli.core.resampling.sums import GroupSums
 
 
 def margins(rng):
@@ -132,3 +138,77 @@ def test_the_grid_counts_as_a_binary_search_does(rng, draw):
     numbers = np.append(getattr(rng, draw)(size=9000), [-np.inf, np.inf, 1e308])
     knots = np.unique(numbers[:150])
     assert np.array_equal(count_below(knots, numbers), knots.searchsorted(numbers))
+
+
+def test_a_columns_terms_are_orthonormal(coded):
+    view = Margins(*coded)
+    terms = view.features(coded[1], np.arange(view.count))
+    assert np.allclose(np.cov(terms.T, bias=True), np.eye(view.count), atol=1e-4)
+
+
+def test_a_narrow_bump_is_net_of_the_wider_and_a_shift_of_its_segments_size(coded):
+    places, shifts = Places(*coded), Shifts(*coded)
+    wide, narrow = places.features(coded[1], np.array([0, len(places.landmarks)])).T
+    assert np.corrcoef(wide, narrow)[0, 1] == pytest.approx(0, abs=1e-3)
+    assert np.allclose(shifts.features(coded[1], None).mean(axis=0), 0, atol=1e-5)
+
+
+def test_a_view_that_reads_some_rows_scales_them_up(coded, rng, monkeypatch):
+    view, groups = Pairs(*coded), Groups.of(Design.of_rows([450, 450]), rng, 3)
+    whole = sums_by_group([view], coded[1], groups, rng, np.inf)[0].mean
+    monkeypatch.setattr(Pairs, "most_rows", 225)
+    assert sums_by_group([view], coded[1], groups, rng, 450)[0].mean[0] == pytest.approx(
+        whole[0], rel=0.2
+    )
+
+
+def squared_score(feature, sizes):
+    """The corrected squared z-score of one feature, in Standardised's hands."""
+    view = SimpleNamespace(score=lambda z, squares, spread: squares[0, 0])
+    groups = Groups.of(Design.of_rows(sizes))
+    sums = GroupSums.centred(groups, np.array(feature, np.float32)[:, None], np.zeros(1))
+    return Standardised(view, sums).score(groups.observed[None])
+
+
+def test_a_rare_feature_of_the_small_sample_scores_no_more_than_its_deviance():
+    deviance = -2 * 3 * np.log(50 / 2050)
+    assert deviance / 3 < squared_score(np.arange(2050) < 3, (50, 2000)) < deviance
+
+
+def test_a_rare_feature_of_one_sample_scores_its_deviance():
+    assert squared_score(np.arange(1000) < 12, (500, 500)) == pytest.approx(
+        24 * np.log(2), rel=0.05
+    )
+
+
+def test_on_few_units_a_score_is_that_of_students_t(rng):
+    x, y = rng.normal(size=15), rng.normal(3, size=15)
+    deviate = stats.norm.isf(stats.ttest_ind(x, y).pvalue / 2)
+    assert squared_score(np.append(x, y), (15, 15)) == pytest.approx(deviate**2, rel=0.08)
+
+
+def test_of_two_views_at_the_floor_the_overwhelming_one_leads(rng):
+    x, y = rng.normal(size=(2, 1000, 3)).round(2)
+    result = compare(x, (y + 0.3).round(1), permutations=99)
+    assert result.parameters["leading_view"] == "precision"
+
+
+def test_a_curved_dependence_is_found(rng):
+    x, y = rng.normal(size=(2, 500, 8))
+    x[:, 0] += 0.4 * rng.normal(size=500) ** 2
+    y[:, 0] += 0.4 * y[:, 1] ** 2
+    assert compare(x, y, permutations=199).parameters["views"]["pairs"] < 0.01
+
+
+def test_a_category_that_was_shuffled_is_named(rng):
+    def table(spoiled):
+        kind, weights = rng.integers(12, size=1500), rng.normal(size=(1500, 2))
+        told = np.where(rng.random(1500) < spoiled, rng.permutation(kind), kind)
+        return {
+            "kind": [f"k{i}" for i in told],
+            "a": np.cos(kind) + weights[:, 0] / 9,
+            "b": np.sin(kind) + weights[:, 1] / 9,
+        }
+
+    found = compare(table(0), table(0.1), permutations=99).by_column
+    assert "shuffled" in next(own.change for own in found if own.name == "kind")

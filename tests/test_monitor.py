@@ -271,3 +271,19 @@ def test_any_awkward_batches_give_a_sound_result(seed):
     every = [None, "day", "week", "hour", 50][seed % 5]
     result = monitor(table(0, rng.choice([4, 30])), table(40, 5), every=every)
     assert checked(result.to_dict())["batches"]
+
+
+def test_a_small_batch_and_a_few_wild_rows_prove_little():
+    noise = Noise(np.zeros(2, bool), np.ones(2), np.array([0, 30.0]))
+    spread = Spread(noise, np.zeros(2), np.zeros(2), np.inf, 1000)
+    small, large = spread.z_scores(np.ones((2, 2)), np.array([25, 10_000]))
+    assert [*small, large[0]] == pytest.approx([5, 5 / np.sqrt(11), np.sqrt(1000)])
+
+
+def test_a_reference_batch_is_scored_as_if_left_out(rng):
+    means, noise = rng.normal(size=(12, 1)), Noise(np.zeros(1, bool), np.zeros(1), np.zeros(1))
+    z = Yardstick.fit(means, np.full(12, 100), noise, np.zeros(1, int), True)[1]
+    others = means[1:, 0]
+    assert z[0, 0] == pytest.approx(
+        (means[0, 0] - others.mean()) / others.std(ddof=1) / np.sqrt(12 / 11)
+    )

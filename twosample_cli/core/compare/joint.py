@@ -74,7 +74,7 @@ class Standardised:
             # With unequal samples a rare feature has one long tail, which would drown every other
             # feature in a maximum. Bernstein's inequality says how much to shorten it.
             squares /= 1 + np.maximum(self.third[:, None] / 3 * z, 0)
-        else:
+        elif not 2 < self.units < FEW_UNITS:
             # A sum of few terms has short tails. This is close to the binomial's deviance.
             crowding = np.minimum(squares * self.fourth[:, None], 1)
             squares *= 1 + CROWDING * np.square(crowding, out=crowding)
