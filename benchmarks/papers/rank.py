@@ -14,10 +14,10 @@ from twosample_cli import changepoint, projected, rank_energy, soft_rank
 BARE = {"scale": "none", "permutations": 1, "alpha": 0.5}
 
 
-def _pair(setting, width, null, seed):
+def _pair(setting, width, null, seed, rows=200):
     rng = np.random.default_rng(seed)
-    x, y = SETTINGS[setting](rng, 200, width)
-    return x, SETTINGS[setting](rng, 200, width)[0] if null else y
+    x, y = SETTINGS[setting](rng, rows, width)
+    return x, SETTINGS[setting](rng, rows, width)[0] if null else y
 
 
 def _statistic(setting, width, epsilon, null, seed):
@@ -64,7 +64,7 @@ def figure_3(arguments):
 
 
 def _three_statistics(setting, null, seed):
-    pair, options = _pair(setting, 100, null, seed), BARE | {"epsilon": 0.001, "seed": seed}
+    pair, options = _pair(setting, 100, null, seed, 80), BARE | {"epsilon": 0.001, "seed": seed}
     return (
         soft_rank(*pair, **options).statistic,
         projected(*pair, dimensions=3, ambient=True, **options).statistic,
@@ -75,7 +75,7 @@ def _three_statistics(setting, null, seed):
 def figure_4(arguments):
     kinds = "soft-rank", "projected --ambient", "projected"
     names = [f"{setting}: {kind}" for setting in ("v11", "v12") for kind in kinds]
-    figure, all_axes = panels("Figure 4: 100 columns", names, 3)
+    figure, all_axes = panels("Figure 4: 100 columns, 80 rows", names, 3)
     heading("Figure 4: the median statistic", "setting", "null", "alternative", "power at 0.05")
     draws = [
         np.stack(
