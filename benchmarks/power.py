@@ -1,33 +1,13 @@
-"""How often each test finds a real difference, beside the published or measured peers.
+"""How often compare finds a real difference, beside the published or measured peers.
 
-python -m benchmarks.power [--data FOLDER] [--only 'l1|food|projected|compare|further|coverage']
+python -m benchmarks.power [--only 'compare|further|coverage']
 """
 
 import numpy as np
 
 from benchmarks.problems import FURTHER, PROBLEMS
-from benchmarks.trials import grouped, heading, parser_for, repeat, row, run_test, wanted
+from benchmarks.trials import heading, parser_for, repeat, row, run_test, wanted
 
-# Rows that the authors' code had, its ME and SCF power there, and the rows that ours gets.
-L1 = {
-    "one_mean": (400, 0.79, 0.51, [100]),
-    "one_variance": (4000, 0.57, 0.80, [1000]),
-    "blobs": (8000, 0.51, 0.84, [4000]),
-    "far_mixture": (1000, 0.24, 0.97, [500]),
-    "oblique_variance": (800, 0.55, 0.67, [400]),
-    "dense_mean": (600, 0.71, 0.60, [600, 300]),
-    "correlation": (800, 0.96, 1.00, [800, 400]),
-    "higgs": (10_000, 0.54, 0.95, [10_000, 5000]),
-}
-# The paper's type-II error for L1-opt-ME and MMD-quad.
-FAST_FOOD = {
-    "Burger King": (0.112, 0.184),
-    "Taco Bell": (0.554, 0.666),
-    "Wendy's": (0.156, 0.208),
-    "Arby's": (0.000, 0.004),
-    "KFC": (0.912, 0.980),
-}
-PROJECTED = {"laplace_shift": 200, "wide_column": 200, "oblique_variance": 400}
 # Rows, then the power of MMD-FUSE, MMD at the median width, energy, and KS by column.
 COMPARE = {
     "one_mean": (40, 0.40, 0.40, 0.41, 0.57),
@@ -43,57 +23,8 @@ COMPARE = {
 FURTHER_ROWS = dict(zip(FURTHER, (100, 200, 200, 150, 150, 80, 150, 200, 250), strict=True))
 
 
-def draw(problem, rows, seed, data=None):
-    rng = np.random.default_rng(seed)
-    if problem == "higgs":
-        events = grouped(data / "higgs_jet_phi.csv", "label").values()
-        return [rng.permutation(own)[:rows] for own in events]
-    return (PROBLEMS | FURTHER)[problem](rng, rows)
-
-
-def rejects(tests, problem, rows, options, data, seed):
-    x, y = draw(problem, rows, seed, data)
-    return [run_test(test, x, y, seed=seed, **options).reject for test in tests]
-
-
-def l1_table(arguments):
-    columns = "problem", "its rows", "its ME", "its SCF", "our rows", "l1-me", "l1-scf"
-    heading("The L1 tests at alpha 0.01, beside the authors' code", *columns)
-    for problem, (*theirs, sizes) in L1.items():
-        options = {"alpha": 0.01, "locations": 3 if problem == "higgs" else 5}
-        for rows in sizes if problem != "higgs" or arguments.data else ():
-            fixed = ("l1_me", "l1_scf"), problem, rows, options, arguments.data
-            row(problem, *theirs, rows, *repeat(arguments, rejects, *fixed).mean(axis=0))
-
-
-def fast_food_rejects(tests, brand, data, seed):
-    """McDonald's against a brand, or against itself in random halves."""
-    brands = grouped(data / "fast_food.csv", "brand")
-    x, y = brands["McDonald's"], brands[brand]
-    if brand == "McDonald's":
-        x, y = np.array_split(np.random.default_rng(seed).permutation(x), 2)
-    return [run_test(test, x, y, alpha=0.01, seed=seed).reject for test in tests]
-
-
-def food_table(arguments):
-    tests = ("l1_me", {"locations": 3}), ("l1_scf", {"locations": 3}), "mmd"
-    columns = "against", "paper's L1-opt-ME", "paper's MMD-quad", "l1-me", "l1-scf", "mmd"
-    heading("Type-II error on McDonald's sites at alpha 0.01, J = 3", *columns)
-    errors = []
-    for brand, theirs in FAST_FOOD.items():
-        found = repeat(arguments, fast_food_rejects, tests, brand, arguments.data)
-        errors.append([*theirs, *(1 - found.mean(axis=0))])
-        row(brand, *(f"{error:.3f}" for error in errors[-1]))
-    row("mean", *(f"{error:.3f}" for error in np.mean(errors, axis=0)))
-    found = repeat(arguments, fast_food_rejects, tests, "McDonald's", arguments.data)
-    row("itself (type-I error)", "", "", *(f"{rate:.3f}" for rate in found.mean(axis=0)))
-
-
-def projected_table(arguments):
-    tests = "projected", "soft_rank"
-    heading("projected at alpha 0.05", "problem", "rows", "projected", "soft-rank")
-    for problem, rows in PROJECTED.items():
-        row(problem, rows, *repeat(arguments, rejects, tests, problem, rows, {}, None).mean(axis=0))
+def draw(problem, rows, seed):
+    return (PROBLEMS | FURTHER)[problem](np.random.default_rng(seed), rows)
 
 
 def compare_trial(problem, rows, seed):
@@ -172,9 +103,8 @@ def coverage_table(arguments):
 
 def main():
     arguments = parser_for(__doc__, 200).parse_args()
-    tables = l1_table, food_table, projected_table, compare_table, further_table, coverage_table
-    for table in tables:
-        if wanted(arguments, table.__name__) and (arguments.data or table is not food_table):
+    for table in compare_table, further_table, coverage_table:
+        if wanted(arguments, table.__name__):
             table(arguments)
 
 

@@ -10,12 +10,16 @@ import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from twosample_cli import cli
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "sample_data"
 SCHEMA = json.loads((files("twosample_cli") / "result" / "schema.json").read_text())
+# Tests run side by side, and BLAS threads that wait for a busy core cost more than they save.
+threadpool_limits(1)
+os.environ["OPENBLAS_NUM_THREADS"] = "1"
 # The installed command is beside the interpreter, whether or not its environment is active.
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
 

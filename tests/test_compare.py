@@ -111,6 +111,13 @@ def test_the_arm_that_differs_is_named_with_its_column(rng, twosample, save):
     assert "compare up to 20" in twosample("mmd", path, "--by", "arm").err
 
 
+def test_a_control_arm_comes_first(rng):
+    result = compare(
+        arms(rng, [0, 0, 0], 20).replace({"arm": {"C": "control"}}), by="arm", permutations=19
+    )
+    assert [own.name for own in result.samples] == ["control", "A", "B"]
+
+
 def test_several_tables_are_ranked_by_their_distance_from_the_first(rng, twosample, save):
     files = [save(f"{shift}.csv", rng.normal(shift, size=(300, 2))) for shift in (0, 2, 0.1, 0.8)]
     assert compare(*files).to_dict() == twosample("compare", *files, "--json").json

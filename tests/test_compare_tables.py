@@ -214,9 +214,9 @@ def test_rare_levels_are_not_pooled(rng):
 
 
 def test_trees_find_what_no_view_spells_out(rng):
-    x, y = rng.uniform(-1, 1, (2, 6000, 3))
-    effect = compare(x, y[(y > -0.3).sum(axis=1) % 2 == 0], permutations=19).effect
-    assert effect.auc > 0.72  # the best is 0.757
+    x, y = rng.uniform(size=(2, 8000, 12))
+    lost = (y[:, :4] > 0.16).all(axis=1)
+    assert compare(x, y[~lost], permutations=19).effect.auc > 0.744  # the best is 0.749
 
 
 def test_scores_find_the_rows(rng, twosample, save, tmp_path):

@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars
 import pytest
 from conftest import ROOT, SAMPLES, shell
 
@@ -72,7 +73,6 @@ def test_a_generator_is_a_seed_that_the_result_can_repeat(rng):
     ],
 )
 def test_polars_frames_give_what_pandas_frames_give(function, names, options):
-    polars = pytest.importorskip("polars")
     paths = [SAMPLES / f"{name}.csv" for name in names]
     expected = function(*map(pd.read_csv, paths), **options)
     for read in polars.read_csv, polars.scan_csv:

@@ -27,7 +27,6 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
     from twosample_cli.data.load import load_points, load_samples, load_series
 
     settings = pick(method.settings, values)
-    method.check(settings)
     reading, selection = pick(Reading, values), pick(Selection, values)
     # Separate streams, so that how the rows were stored does not reach the test's choices.
     reading_rng, rng = np.random.default_rng(settings.seed).spawn(2)

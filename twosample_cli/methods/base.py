@@ -49,8 +49,6 @@ class Method:
     holding: Holding = field(default_factory=Holding)
     takes_series: bool = False
     takes_batches: bool = False
-    # Given the settings before any file is read, so that what cannot work fails at once.
-    check: Callable[[Any], None] = lambda settings: None
     # The details to report when no column varies, and so there is nothing to run.
     undecided: dict[str, Any] = field(default_factory=dict)
 

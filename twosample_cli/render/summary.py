@@ -87,6 +87,7 @@ def _design(design: Design) -> str:
     key = f" by {design.column}" * bool(design.column)
     plain = design.independent_p_value
     otherwise = "" if plain is None else f"; independent rows would give p near {plain:.2g}"
+    otherwise += " (--independent)" * (design.too_few and plain is not None)
     return f"{count} {design.kind}{key} ({design.reason}){otherwise}"
 
 

@@ -16,6 +16,7 @@ from twosample_cli.data.table import Stored
 from twosample_cli.errors import InputError
 from twosample_cli.result import Note
 
+CONTROLS = ("control", "baseline", "placebo", "holdout", "reference", "real")
 MOST_LISTED = 1_000  # values that are remembered for a message
 
 
@@ -113,6 +114,8 @@ def choose_groups(source: str, census: Census) -> tuple[dict[str, Reservoir], li
     empty += sum(seen.pop(label) for label in nulls)
     found = f"{source}: column {column} has {_describe(seen)}"
     labels = [_match(label, samples, found) for label in wanted] or sorted(seen, key=_natural)
+    if not wanted and len(labels) > 2:  # the others are measured against the first
+        labels.sort(key=lambda label: label.casefold() not in CONTROLS)
     if len({*labels}) < len(labels):
         raise InputError(f"--group needs different values, not {listing(wanted)}.")
     if not 2 <= len(labels) <= most:
