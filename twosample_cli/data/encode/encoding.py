@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from twosample_cli.data.cells.moments import show_moment
 from twosample_cli.data.encode.scaling import Scaling, fit_scaling
+from twosample_cli.parallel import ordered_map
 
 # Caps that keep a rare level, or a rare missing cell, about 4 units from the other rows.
 HEAVIEST_LEVEL = 3.0
@@ -91,11 +92,15 @@ class Encoding:
 
     def encode(self, *parts: NDArray[Any]) -> NDArray[Any]:
         """One part's rows after another's."""
-        rows, done = np.empty((sum(map(len, parts)), self.width)), 0
-        for raw in parts:
-            for start in range(0, len(raw), self.block_rows):
-                block = self.encode_block(raw[start : start + self.block_rows])
-                rows[done : (done := done + len(block))] = block
+        step = self.block_rows
+        blocks = [raw[start : start + step] for raw in parts for start in range(0, len(raw), step)]
+        starts = np.cumsum([0, *map(len, blocks)])
+        rows = np.empty((starts[-1], self.width))
+
+        def fill(place: int) -> None:
+            rows[starts[place] : starts[place + 1]] = self.encode_block(blocks[place])
+
+        list((ordered_map if len(blocks) > len(parts) else map)(fill, range(len(blocks))))
         return rows
 
     def encode_block(self, raw: NDArray[Any]) -> NDArray[Any]:
