@@ -197,6 +197,17 @@ def test_ids_that_repeat_or_go_empty_break(past, rng):
     assert kinds == [[], ["duplicated"], ["emptied"]]
 
 
+@pytest.mark.parametrize("first", [(True, False), (1, 0), ("yes", "no")])
+def test_booleans_are_the_same_however_they_are_spelled(past, rng, first):
+    def spelled(table, words):
+        return table.assign(paid=np.where(table.index % 3, *words))
+
+    today = day(rng, "2025-04-01")
+    later = [spelled(today, words) for words in ((True, False), (1, 0), ("Y", "N"))]
+    batches = monitor(spelled(past, first), later).batches
+    assert len({(own.statistic, own.breakages) for own in batches}) == 1
+
+
 def test_the_calendar_is_no_drift(past, rng):
     frames = (own.assign(month=own.date.dt.month) for own in (past, day(rng, "2025-09-01")))
     assert "month" not in monitor(*frames).columns

@@ -1,6 +1,6 @@
 """How much each feature's mean varies from one ordinary batch to the next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ class Noise:
     shares: Array  # which are shares of rows, and so are taken on the arcsine scale
     variances: Array
     reaches: Array  # the farthest that one row lies from the mean; 0 for a share
+    floors: Array | float = 0.0  # of the batch effect's variance
 
     @classmethod
     def of(cls, features: Array) -> "Noise":
@@ -24,11 +25,11 @@ class Noise:
         reaches = np.abs(features - features.mean(axis=0)).max(axis=0)
         return cls(shares, np.where(shares, 0.25, features.var(axis=0) + 1e-3), reaches * ~shares)
 
-    def with_count(self) -> "Noise":
-        """The log of a Poisson count has the variance of a mean of as many unit draws."""
-        return Noise(
-            np.append(self.shares, False), np.append(self.variances, 1), np.append(self.reaches, 0)
-        )
+    def with_count(self, usual: float) -> "Noise":
+        """With the log of a batch's rows, which varies at least as that of a Poisson count does.
+        Its noise is the same for all, or a batch that is far too small would excuse itself."""
+        shares, variances, reaches = (np.append(own, 0) for own in astuple(self)[:3])
+        return Noise(shares > 0, variances, reaches, np.append(0 * self.variances, 1 / usual))
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Spread:
             return spread
         overlap = weights @ weights
         total = weights @ np.square(spread.gaps(means, sizes)) / (1 - overlap)
-        between = np.maximum(total - noise.variances * (weights @ (1 / sizes)), 0)
+        between = np.maximum(total - noise.variances * (weights @ (1 / sizes)), noise.floors)
         return replace(spread, between=between * (1 + overlap))
 
     def gaps(self, means: Array, sizes: Array) -> Array:

@@ -12,6 +12,7 @@ from twosample_cli.data.cells.moments import DateStyle, read_moments
 from twosample_cli.data.cells.numerals import POINT
 from twosample_cli.data.columns.lineup import line_up
 from twosample_cli.data.columns.matching import Choice, choose_columns
+from twosample_cli.data.columns.spellings import MEANINGS
 from twosample_cli.data.columns.stamps import calendar_seconds
 from twosample_cli.data.columns.tested import MAX_CODED_LEVELS
 from twosample_cli.data.encode.coders import OTHER, Coder
@@ -62,6 +63,7 @@ class Reader:
     coders: tuple[Coder, ...]
     watched: tuple[Watched, ...]
     clock: Clock | None
+    flags: frozenset[int]  # the tested columns of 0 and 1, which a batch may spell as booleans
     levels: dict[int, dict[str, int]] = field(default_factory=dict)  # new ones join as they come
 
     def column(self, columns: Sequence[Column], place: int) -> Column:
@@ -113,6 +115,13 @@ class Reader:
         rows = np.full((len(batch), len(self.coders) + len(self.watched) + 1), np.nan, order="F")
         for j, coder in enumerate(self.coders):
             rows[:, j] = self._level_codes(j, batch) if coder.field.levels else coder.read(batch)
+            if j in self.flags and coder.place in batch.words:
+                codes, labels = batch.levels(coder.place)
+                truths = [
+                    {"true": 1, "false": 0}.get(MEANINGS.get(own.lower(), ""), np.nan)
+                    for own in labels
+                ]
+                rows[:, j] = np.fmax(rows[:, j], np.array([*truths, np.nan])[codes])
             if not coder.field.levels and coder.place in batch.words:
                 rows[np.isnan(rows[:, j]) & batch.is_word(coder.place), -1] = j
         rows[:, len(self.coders) : -1] = self.hashes(batch)
@@ -135,12 +144,14 @@ class Reader:
             self.levels[column] = {level: i for i, level in enumerate(coder.field.levels)}
         known = self.levels[column]
         aliases, (codes, labels) = dict(coder.aliases), batch.levels(coder.place)
+        # As 1.0 is 1, so yes is true in a column of booleans.
+        truths = {MEANINGS.get(level.lower()): level for level in coder.field.levels}
+        truths = {} if None in truths else truths
 
         def code(label: str) -> int:
             if (label := aliases.get(label, label)) not in known:
-                # As 1.0 is 1, and True is true.
-                plain = number_label(float(label)) if POINT.is_plain(label) else label.lower()
-                if plain in known and (POINT.is_plain(label) or plain in ("true", "false")):
+                plain = number_label(float(label)) if POINT.is_plain(label) else label
+                if (plain := truths.get(MEANINGS.get(plain.lower()), plain)) in known:
                     label = plain
                 elif OTHER in known or len(known) >= 2 * MAX_CODED_LEVELS:
                     label = OTHER

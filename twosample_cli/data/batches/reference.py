@@ -88,7 +88,11 @@ def load_reference(
         and not chosen.aside
         and all(coder.place != values.place for coder in tested.coders)
     )
-    reader = Reader(table, choice, selection, tested.coders, watched, clock)
+    binary = ((tested.raw == 0) | (tested.raw == 1) | np.isnan(tested.raw)).all(axis=0)
+    flags = frozenset(
+        j for j, own in enumerate(tested.coders) if binary[j] and not own.field.levels
+    )
+    reader = Reader(table, choice, selection, tested.coders, watched, clock, flags)
     cut, remarks = _cut(table, pool, seconds, every(reader) if callable(every) else every)
     usable = ~np.isnan(tested.raw).any(axis=1) if selection.missing == "drop" else np.s_[:]
     raw, encoding = tested.raw[usable], tested.encoding(selection.scale, encoded=False)

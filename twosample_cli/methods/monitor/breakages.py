@@ -19,6 +19,7 @@ from twosample_cli.result import Breakage
 from twosample_cli.result.batches import Batch
 
 STRAY_Z = 3.0  # speed: no column with a lower z-score can hold so many odd values
+ENOUGH_PRECEDENTS = 4  # level: over alpha, so that a fault never seen spends a quarter of it
 MOST_LISTED = 31  # missing periods in a row; a longer run is one batch
 
 
@@ -125,7 +126,7 @@ def missing_periods(
         expected = np.arange(past[0], past[-1] + 1)
         # A reference shorter than a week says nothing against the other days.
         slots = np.union1d(slots, np.setdiff1d(period.slot(np.arange(168)), period.slot(expected)))
-        if 1 - len(past) / np.isin(period.slot(expected), slots).sum() > alpha:
+        if 1 - len(past) / np.isin(period.slot(expected), slots).sum() > alpha / ENOUGH_PRECEDENTS:
             return
     elif len(past):
         return

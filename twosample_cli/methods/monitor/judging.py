@@ -8,16 +8,15 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.compare.joint import Seen
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.data.batches.arrivals import Arrival
+from twosample_cli.data.phrases import counted
 from twosample_cli.data.table import whole_name
 from twosample_cli.methods.compare.blame import Blame
 from twosample_cli.methods.compare.columns import account
 from twosample_cli.methods.compare.sides import Sides
-from twosample_cli.methods.monitor.breakages import Precedents
+from twosample_cli.methods.monitor.breakages import ENOUGH_PRECEDENTS, Precedents
 from twosample_cli.methods.monitor.standard import Standard
 from twosample_cli.result.batches import Batch
 from twosample_cli.result.changes import NO_CHANGE, ColumnChange
-
-ENOUGH_PRECEDENTS = 4  # level: over alpha, so that a kind never seen spends a quarter of it
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,8 @@ class Judge:
         volume = None
         if volume_p <= self.alpha:
             usual = np.exp(yardstick.spread.centres[-1]) * (arrival.covered or 1)
-            volume = f"{arrival.rows:,} rows, where about {float(f'{usual:.2g}'):,.0f} are usual"
+            about = f"{float(f'{usual:.2g}'):,.0f}"
+            volume = f"{counted(arrival.rows, 'row')}, where about {about} are usual"
         # One for a column, and a vector is one column.
         firsts = {whole_name(own.column): own for own in reversed(breakages)}
         wholes: dict[str, ColumnChange] = {}

@@ -63,9 +63,8 @@ class Standard:
         features = np.hstack([view.features(some, np.arange(view.width)) for view in fitted.views])
         volumes = np.zeros(len(batches)) if cut.volumes is None else np.log(cut.volumes[batches])
         means = np.column_stack([_means(fitted, codes[:, rows], groups, rng), volumes])
-        yardstick, z = Yardstick.fit(
-            means, np.bincount(groups), Noise.of(features).with_count(), _blocks(fitted), real
-        )
+        noise = Noise.of(features).with_count(np.exp(volumes.mean()))
+        yardstick, z = Yardstick.fit(means, np.bincount(groups), noise, _blocks(fitted), real)
         return cls(reference, fitted, narrowed, yardstick, z, batches, _shown(reference, order))
 
     def codes(self, raw: Sequence[Array]) -> Array:
@@ -75,13 +74,8 @@ class Standard:
         """Batches x features, from the codes of one batch after another. `volumes` may be NaN."""
         means = _means(self.fitted, codes, np.repeat(np.arange(len(sizes)), sizes), rng)
         usual, known = self.yardstick.spread.centres[-1], self.reference.cut.volumes is not None
-        means = np.column_stack(
-            [means, np.where(np.isnan(volumes) | (not known), usual, np.log(volumes))]
-        )
-        scores = self.yardstick.scores(means, sizes)
-        if known:  # a batch that is far too small must not excuse itself by its own noise
-            scores[:, -1] = self.yardstick.scores(means, np.full(len(sizes), np.exp(usual)))[:, -1]
-        return scores
+        logs = np.where(np.isnan(volumes) | (not known), usual, np.log(volumes))
+        return self.yardstick.scores(np.column_stack([means, logs]), sizes)
 
     @cached_property
     def shown_rows(self) -> tuple[Array, Array]:
