@@ -53,7 +53,7 @@ def draw_scatter(axes: Axes, picture: Scatter) -> None:
             (axes.set_ylim if i else axes.set_xlim)(bulk(points[:, i], marks[:, i]))
     for region in picture.regions:
         _shade(axes, region, picture)
-    axes.set_title(picture.title)
+    axes.set_title(label(picture.title, 60))
 
 
 def _shade(axes: Axes, region: Region, picture: Scatter) -> None:

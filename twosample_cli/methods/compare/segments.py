@@ -17,6 +17,8 @@ from twosample_cli.result.pictures import Histogram
 
 MOST_SEGMENTS, MOST_TRIED = 3, 24
 REFINED_ROWS, CUTS = 20_000, 100  # speed: of each sample, and the bounds tried on a number
+BEYOND = 1.2  # times the evidence against its columns' own cells, for a segment to be news
+WEAKEST = 10  # times less evidence than the first segment's, for another to be worth telling
 NEWS_Z = 5.0  # of a further segment, outside those already told
 
 
@@ -34,45 +36,53 @@ class Bound(NamedTuple):
         )
 
 
+class Candidate(NamedTuple):
+    strength: float
+    p_value: float
+    ranges: tuple[Range, ...]
+    outcome: list[Bound]  # what moved inside the ranges, if not their number of rows
+
+
 def segments(pair: Pair) -> list[tuple[Segment, Histogram]]:
-    """Each says more than its columns' own changes. Its p-value is from before it was refined."""
-    views = pair.test.of(Segments, Shifts)
-    if not views or pair.test.decision.p_value > pair.alpha:
+    """The p-value of each is from before its cuts were refined."""
+    if not (candidates := _candidates(pair)):
         return []
-    maxima, candidates = np.max([seen.maxima for seen in views], axis=0), []
-    for seen in views:
-        p_values = p_among(maxima, seen.evidence[:, 0])
-        order = np.argsort(-seen.strength, kind="stable")
-        for finding in order[p_values[order] <= pair.alpha].tolist():
-            ranges, outcome = seen.view.clue(finding, seen.z).ranges, seen.view.owners[finding]
-            own = pair.blame.margin_strength[[*(r.column for r in ranges), *outcome]]
-            if (strength := seen.strength[finding]) + seen.view.costs[finding] > 1.2 * own.sum():
-                candidates.append((strength, p_values[finding], ranges, outcome, seen.z[finding]))
-    candidates.sort(key=lambda candidate: -candidate[0])
     some = [raw[:: -(-len(raw) // REFINED_ROWS)] for raw in pair.samples.raw]
     rows, second = np.asfortranarray(np.vstack(some)), np.repeat([False, True], [*map(len, some)])
     found: list[tuple[Segment, Histogram]] = []
     told, columns = np.zeros(len(rows), bool), pair.samples.encoding.columns
-    best = {frozenset([*(r.column for r in own[2]), *own[3]]): own for own in reversed(candidates)}
-    for strength, p_value, ranges, outcome, z in sorted(best.values(), key=lambda own: -own[0])[
-        :MOST_TRIED
-    ]:
-        if len(found) == MOST_SEGMENTS or strength < candidates[0][0] / 10:
+    for strength, p_value, ranges, outcome in candidates[:MOST_TRIED]:
+        if len(found) == MOST_SEGMENTS or strength * WEAKEST < candidates[0].strength:
             break
-        bounds = [
-            _bound(own, pair.fitted.coding.scales[own.column], columns[own.column])
-            for own in ranges
-        ]
-        bounds += [Bound(int(j), ">" if z < 0 else "<=", 0.0) for j in outcome]
-        bounds = _refined(bounds, rows, second, len(outcome) > 0, columns)
+        scales = pair.fitted.coding.scales
+        bounds = [_bound(own, scales[own.column], columns[own.column]) for own in ranges]
+        bounds = _refined([*bounds, *outcome], rows, second, bool(outcome), columns)
         met, inside = _meet(bounds, rows), _meet(bounds[: len(ranges)], rows)
-        if found and _z_score(met, second, ~told & (inside if len(outcome) else True)) < NEWS_Z:
-            continue
-        named = {columns[bound.column].name for bound in bounds}
-        if not any(named <= {own.column for own in segment.conditions} for segment, _ in found):
-            found.append(_segment(pair, bounds, len(outcome) > 0, float(p_value)))
-        told |= inside
+        if not found or _z_score(met, second, ~told & (inside if outcome else True)) >= NEWS_Z:
+            named = {columns[bound.column].name for bound in bounds}
+            if not any(named <= {c.column for c in segment.conditions} for segment, _ in found):
+                found.append(_segment(pair, bounds, bool(outcome), p_value))
+            told |= inside
     return found
+
+
+def _candidates(pair: Pair) -> list[Candidate]:
+    """The strongest first: for each set of columns, a finding that says more than theirs do."""
+    views = pair.test.of(Segments, Shifts)
+    if not views or pair.test.decision.p_value > pair.alpha:
+        return []
+    maxima = np.max([seen.maxima for seen in views], axis=0)
+    best: dict[frozenset[int], Candidate] = {}
+    for seen in views:
+        p_values = p_among(maxima, seen.evidence[:, 0])
+        for i in np.flatnonzero(p_values <= pair.alpha).tolist():
+            ranges, strength = seen.view.clue(i, seen.z).ranges, seen.strength[i]
+            outcome = [Bound(int(j), ">" if seen.z[i] < 0 else "<=", 0.0) for j in seen.owners[i]]
+            key = frozenset([*(own.column for own in ranges), *(own.column for own in outcome)])
+            news = strength + seen.view.costs[i] > BEYOND * pair.blame.margin_strength[[*key]].sum()
+            if news and (key not in best or strength > best[key].strength):
+                best[key] = Candidate(strength, float(p_values[i]), ranges, outcome)
+    return sorted(best.values(), key=lambda own: -own.strength)
 
 
 def _z_score(met: Array, second: Array, among: Array) -> float:
