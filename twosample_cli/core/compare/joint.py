@@ -64,6 +64,7 @@ class Standardised:
         self.third = np.einsum("ij,ij->j", squares, terms) / self.spread**3 * np.float32(skew)
         self.fourth = np.einsum("ij,ij->j", squares, squares) / self.spread**4
         self.skewed, self.observed = abs(skew) > NEARLY_EQUAL, sums.groups.observed
+        self.lingering = sums.groups.lingering > 0
         self.kept: list[Array] = []
         self.batches: list[dict[str, Array]] = []
 
@@ -107,7 +108,7 @@ class Standardised:
             * weight
             * np.exp([*map(_evidence, np.atleast_2d(self.gathered(name)))]).mean(0)
             for name, weight in self.view.weights.items()
-            if name in self.batches[0]
+            if name in self.batches[0] and not (self.lingering and name in self.view.recombined)
         }
 
     def seen(self) -> Seen:

@@ -42,6 +42,8 @@ class View:
 
     weights: ClassVar[dict[str, float]]  # each statistic's share of alpha
     most_rows: ClassVar[float] = np.inf  # speed: of the smaller sample
+    # Level: statistics that add features up again, and so undo their discount for lingering blocks.
+    recombined: ClassVar[tuple[str, ...]] = ()
     width: int  # features; a view with none is left out, and takes no alpha
     owners: Array  # findings x 0, 1 or 2: the columns that each counts against; -1 for none
     costs: Array  # findings: minus the log of each one's share of its column's evidence
