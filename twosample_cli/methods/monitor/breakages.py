@@ -54,11 +54,16 @@ class Precedents:
             odd = (np.abs(standard.ordinary_z[:, standard.cell_owners == column]) > STRAY_Z).any(
                 axis=1
             )
-            for batch in standard.batches[odd] if standard.reference.cut.kind != "none" else ():
+            cut = standard.reference.cut
+            for batch in (
+                np.delete(np.arange(len(cut.keys)), standard.batches[~odd])
+                if cut.kind != "none"
+                else ()
+            ):
                 others = standard.shown[of_row[standard.shown] != batch]
-                if len(others):
-                    found = self._strays(column, cells[others], cells[of_row == batch], "")
-                    self._kinds[column] |= {own.kind for own in found}
+                if len(others) and len(own := cells[of_row == batch]):
+                    found = self._strays(column, cells[others], own, "")
+                    self._kinds[column] |= {one.kind for one in found}
         return self._kinds[column]
 
     def untested(self, name: str, cells: Array) -> Iterator[Breakage]:

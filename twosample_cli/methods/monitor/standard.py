@@ -16,14 +16,15 @@ from twosample_cli.core.compare.views.surprise import Surprise
 from twosample_cli.core.monitor.spread import Noise
 from twosample_cli.core.monitor.yardstick import Yardstick
 from twosample_cli.core.resampling.groups import Groups
-from twosample_cli.data.batches.reference import Reference
+from twosample_cli.data.batches.reference import Cut, Reference
 from twosample_cli.data.encode.precision import FINE, SINGLE_STEP
 from twosample_cli.errors import InputError
 from twosample_cli.methods.compare.pair import Fitted
 
 VIEWS = Surprise, Margins, Levels, Values, Precision, Ranges, Pairs
 # Level: the views are fitted to rows of their own, since they suit those better than any new ones.
-FITTED_SHARE, FITTED_ROWS = 1 / 3, 8_000
+# From so many batches on, whole ones are spared, or the views would learn each batch's own ways.
+FITTED_ROWS, BATCHES_TO_SPARE = 8_000, 24
 RANDOM_PARTS = 200  # speed: of a reference that has no batches of its own
 MOST_MEANS = 20_000_000  # memory: of the reference's batches x features
 SHOWN_ROWS = 4_000  # speed: of the reference, beside which a batch is described
@@ -42,15 +43,13 @@ class Standard:
     @classmethod
     def of(cls, reference: Reference, rng: np.random.Generator) -> "Standard":
         raw, cut, order = reference.raw, reference.cut, rng.permutation(len(reference.raw))
-        count = min(int(FITTED_SHARE * len(raw)), FITTED_ROWS)
-        narrowed = _may_be_narrowed(raw[order[:count]])
-        fitted = Fitted.of(
-            _narrow(raw[order[:count]], narrowed), reference.encoding, VIEWS, later=True
-        )
         of_row, real = cut.of_row.copy(), cut.kind != "none"
         if not real:
             of_row[order] = np.arange(len(raw)) % RANDOM_PARTS
-        of_row[order[:count]] = -1
+        spared = _spared(cut, order, rng)
+        of_row[spared], fitted_to = -1, raw[spared[:FITTED_ROWS]]
+        narrowed = _may_be_narrowed(fitted_to)
+        fitted = Fitted.of(_narrow(fitted_to, narrowed), reference.encoding, VIEWS, later=True)
         batches = np.flatnonzero(np.bincount(of_row + 1)[1:])
         if len(batches) < 3:
             raise InputError(f"{reference.names[0]} has too few usable rows in its batches.")
@@ -59,7 +58,7 @@ class Standard:
         rows = np.flatnonzero(np.isin(of_row, batches))
         groups = batches.searchsorted(of_row[rows])
         codes = fitted.coding([_narrow(raw, narrowed)])
-        some = codes[:, order[count : count + 2_000]]
+        some = codes[:, order[of_row[order] >= 0][:2_000]]
         features = np.hstack([view.features(some, np.arange(view.width)) for view in fitted.views])
         volumes = np.zeros(len(batches)) if cut.volumes is None else np.log(cut.volumes[batches])
         means = np.column_stack([_means(fitted, codes[:, rows], groups, rng), volumes])
@@ -102,6 +101,13 @@ class Standard:
             for v in self.fitted.views
         )
         return np.hstack([*owners, -1])
+
+
+def _spared(cut: Cut, order: Array, rng: np.random.Generator) -> Array:
+    """The rows that calibrate nothing: a quarter of the batches, or else a third of the rows."""
+    whole = order[np.isin(cut.of_row[order], rng.permutation(len(cut.keys))[::4])]
+    enough = len(cut.keys) >= BATCHES_TO_SPARE and len(order) / 8 < len(whole) < len(order) / 2
+    return whole if enough else order[: min(len(order) // 3, FITTED_ROWS)]
 
 
 def _shown(reference: Reference, order: Array) -> Array:
