@@ -19,7 +19,7 @@ from twosample_cli.core.resampling.groups import Budget, Groups
 from twosample_cli.core.resampling.pvalue import Decision, decide
 from twosample_cli.core.resampling.sums import GroupSums
 
-LANDMARKS = 256
+LANDMARKS = 256  # speed against power: each row is compared with so many; the level is exact
 
 
 def kernel_test(

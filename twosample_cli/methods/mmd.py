@@ -29,8 +29,8 @@ from twosample_cli.methods.pictures import column_scatter, moment_gaps
 from twosample_cli.options import SizedSettings, option
 from twosample_cli.result.locations import Scatter
 
-EXACT_ROWS = 6000  # tested rows of both samples together
-TRAINING_ROWS = {"quadratic": 750, "linear": 20_000}
+EXACT_ROWS = 6000  # speed: tested rows of both samples together
+TRAINING_ROWS = {"quadratic": 750, "linear": 20_000}  # speed: of each sample, to choose the width
 
 
 @dataclass(frozen=True, kw_only=True)

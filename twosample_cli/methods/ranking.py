@@ -19,13 +19,13 @@ from twosample_cli.methods.base import Finding, budget_of, design_of, require_ex
 from twosample_cli.methods.pictures import PICTURE_ROWS, moment_gaps, scatter
 from twosample_cli.options import SizedSettings, option
 
-EXACT_ROWS = 5_000  # in both samples together; above it the linear form runs
-# The linear form fits its rank map on this many rows, and ranking a row costs as much. Soft ranks
-# are smooth, so on many rows a coarser map saves time; a few points a column keep every direction.
+EXACT_ROWS = 5_000  # speed: in both samples together; above it the linear form runs
+# Speed: the linear form fits its rank map on this many rows, and ranking a row costs as much. Soft
+# ranks are smooth, so on many rows a coarser map does; a few points a column keep every direction.
 MAP_ROWS, COARSE_MAP_ROWS, MANY_ROWS, POINTS_A_COLUMN = 1_024, 256, 100_000, 4
-PAIR_BYTES = 5_000  # for each row, of the likely pairs in the exact assignment
-# Epsilon in typical radii of the data: the default (see benchmarks/epsilon.py), and the one that
-# stands for hard ranks in the linear form, where rows tied between points must share them.
+PAIR_BYTES = 5_000  # memory: for each row, of the likely pairs in the exact assignment
+# Power: epsilon in typical radii of the data. The default was chosen by benchmarks/epsilon.py. The
+# other stands for hard ranks in the linear form, where rows tied between points must share them.
 SOFT_EPSILON = 0.3
 NEARLY_HARD_EPSILON = 0.01
 

@@ -22,14 +22,14 @@ SURCHARGE = 3.0
 END_BIAS = 7.0  # level: a fitted curve straightens at its ends, which a term there gains by
 EASED = 7.0  # level: nearly all that a curve costs beyond white noise
 BESIDE = 2  # power: the places over which one step may be spread
-FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 10, 20, 1000.0])  # of Student's t, from Cauchy to Gauss
+FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 10, 20, 1000.0])  # level: Student's t, Cauchy to Gauss
 TAIL_COST = 10.0  # power, over the degrees of freedom: what heavier tails must gain in deviance
 # Level: daily returns have about 4 degrees of freedom. A long memory is a power at the lowest
 # frequency of so many times that at the highest; AR(1) has it from 0.8.
 FEWEST_FREEDOM, ROWS_A_FREEDOM, LONG_MEMORY = 4.0, 2000, 100.0
 SLACK = 1.5  # power: in Gaussian noise the robust ratio falls about this far short by chance
 LONG_RUN = 30  # level: a segment of fewer rows may be one burst of a flag
-NEIGHBOURS = 16  # on either side, that give a row its local scale
+NEIGHBOURS = 16  # level: the rows on either side that give a row its local scale
 
 
 def widths(fit: Fit) -> Array:
@@ -41,6 +41,7 @@ def widths(fit: Fit) -> Array:
 
 
 def tries(fit: Fit) -> Array:
+    """Each term's independent places: TRIES length / sqrt(width), and at least FEWEST_TRIES."""
     return np.maximum(TRIES * fit.length / np.sqrt(np.maximum(widths(fit), TRIES**2)), FEWEST_TRIES)
 
 

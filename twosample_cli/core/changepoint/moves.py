@@ -19,8 +19,8 @@ CROWD = 30  # speed: among so many signals, one that is plainly noise is not sea
 # Power: a correlation wanders less often than a level does, and in so few rows a spread has had
 # little time to. Each gets a larger share of alpha against wandering noise.
 DEPENDENCE_SHARE, SHORT_ROWS = 0.5, 150
-OWN_SHARE = 0.3  # of a change in the shocks, that must show in the noise to be one of spread
-SURE = 0.98  # keeps Fisher's z finite
+OWN_SHARE = 0.3  # a definition: a change of spread shows this much of itself in the noise
+SURE = 0.98  # a numerical guard: keeps Fisher's z finite
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,7 @@ class Move:
 
 
 def level_signal(column: Adjusted, ticks: Array, bends: bool) -> Signal:
+    """The column, on whichever clock it follows more closely: its rows or its times."""
     values, clock = column.values, np.arange(len(ticks), dtype=float)
     if ticks[-1] - ticks[0] != len(ticks) - 1:  # a trend may follow the times, or else the rows
         ticks = steady(ticks)
@@ -81,6 +82,7 @@ def level_move(column: Adjusted, own: Break, passed: list[Break], sloped: bool) 
 
 
 def block_level_moves(column: Adjusted, demand: Demand) -> Iterator[Move]:
+    """Steps in the means of blocks of rows."""
     values, block = column.values, block_rows(len(column.values))
     for own, both in _in_blocks(block_means(values, block), values, block, demand):
         before, after = (column.in_units(values[side]) for side in both)
@@ -107,6 +109,7 @@ def spread_moves(column: Adjusted, shocks: Shocks, demand: Demand) -> Iterator[M
 
 
 def dependence_moves(first: Array, second: Array, demand: Demand) -> Iterator[Move]:
+    """Steps in the correlation of two columns' shocks."""
     for own, both in _correlation_breaks(first, second, demand):
         before, after = (correlation(first[side], second[side]) for side in both)
         yield Move("dependence", own, before, after)
@@ -136,6 +139,7 @@ def _correlation_breaks(
 
 
 def correlation(first: Array, second: Array) -> float:
+    """a.b / (|a| |b|): Pearson's correlation about zero, and 0 if either is all zeros."""
     return float(first @ second / (np.sqrt((first @ first) * (second @ second)) + 1e-300))
 
 

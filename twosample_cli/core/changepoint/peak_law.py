@@ -22,16 +22,16 @@ ENOUGH, FEWEST_COSINES = 40, 3  # cosines in all windows, from which only the sl
 # AR(1) does. White noise has half of the prior, and the last corner is a random walk.
 CORNERS = np.array([np.inf, 16, 8, 5.6, 4, 2.8, 2, 1.4, 1, 0.5, 0.1])
 PRIOR = np.append(0.5, np.full(len(CORNERS) - 1, 0.5 / (len(CORNERS) - 1)))
-STEP_ORDER = 3 / np.pi**2  # the k^2 at which a random walk's spectrum is that of the contrast
+STEP_ORDER = 3 / np.pi**2  # a definition: the k^2 at which a walk's spectrum is the contrast's
 # Three cumulants make the far tail a tenth too short. Memory also widens the peaks, which the
 # filter favours, and its largest swings are set aside as if they were changes.
 MARGINS = 1.1 * np.minimum(1 + 1 / CORNERS, 3)
 # Power: a window may hold a change that no peak marks. So the noise is first read at this quantile,
 # and only windows that it explains, as it would this share of ordinary ones, are averaged.
 CALM, EXPLAINED = 0.3, 0.97
-OWN_SHARE = 0.4  # of the noise in its own two windows, below which a peak's is never put
-DEVIATIONS = np.arange(-5, 25, 0.25)  # of the noise's logarithm, over which its doubt is summed
-SILENT = 1e-20  # the energy of a window whose rows are all alike
+OWN_SHARE = 0.4  # level: of the noise in its own two windows, below which a peak's is never put
+DEVIATIONS = np.arange(-5, 25, 0.25)  # level: the grid over which doubt in the log noise is summed
+SILENT = 1e-20  # a numerical guard: the energy of a window whose rows are all alike
 
 
 def cosines(window: int) -> Array:

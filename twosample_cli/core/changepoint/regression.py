@@ -9,10 +9,10 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.noise import Noises, cosines, roughness
 
-# What no trend, a line and a parabola must gain in deviance. A parabola fits 94% of a bend, so it
-# costs nearly as much as one: the better fit wins.
+# Level against power: what no trend, a line and a parabola must gain in deviance. A parabola fits
+# 94% of a bend, so it costs nearly as much as one: the better fit wins.
 TREND_COSTS = np.array([0.0, 4.0, 13.0])
-ROUNDING = 1e-11  # of a sum of squares
+ROUNDING = 1e-11  # a numerical guard, as a share of a sum of squares
 
 
 class Term(NamedTuple):
@@ -184,6 +184,7 @@ class Solution:
 
 
 def shape(term: Term, length: int) -> Array:
+    """The cosine transform of a step or a bend."""
     since = np.maximum(np.arange(1.0 - term.place, length + 1 - term.place), 0)
     return cosines(since if term.bend else np.sign(since))
 

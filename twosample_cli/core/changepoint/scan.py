@@ -19,8 +19,8 @@ from twosample_cli.progress import track
 # column's own share, for its empty cells.
 PAIRS, COMMON, MISSING = 0.1, 0.1, 0.15
 MOST_PAIRS, MOST_PAIRED = 45, 500  # speed: the most correlated pairs among the first columns
-CALM = 10.0  # the persistence of a column that is pooled with others; more would drown them
-CLEAR = 2.5  # the z-score at which a column is named in a change that they have in common
+CALM = 10.0  # power: the most persistence of a pooled column; more would drown the others
+CLEAR = 2.5  # a definition: the z-score at which a column is named in a common change
 
 
 def scan(

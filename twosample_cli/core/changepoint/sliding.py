@@ -64,6 +64,7 @@ def matched_taps(reach: float) -> Array:
 
 
 def filtered(statistics: Array, taps: Array) -> Array:
+    """The convolution with the taps, centred, and as long as the statistics."""
     return np.convolve(statistics, taps)[len(taps) // 2 :][: len(statistics)]
 
 

@@ -18,9 +18,10 @@ from twosample_cli.core.changepoint.search.zoom import find_breaks, sharp_breaks
 
 # Power: how a column's share of alpha is divided, by how often each kind of change is met.
 LEVEL, SPREAD, MEMORY, OUTAGE = 0.7, 0.24, 0.03, 0.03
-FEWEST_VALUES = 12  # rows with a value; and distinct values, for a spread that is not the level's
-SWINGING = 80.0  # the persistence of slow swings; AR(1) has it at 0.8
-OUTLINE = 100  # places at which the fitted segments are drawn
+# Level: rows with a value; and distinct values, for a spread that does not follow from the mean.
+FEWEST_VALUES = 12
+SWINGING = 80.0  # a definition: the persistence of slow swings; AR(1) has it at 0.8
+OUTLINE = 100  # a definition: places at which the fitted segments are drawn
 
 
 @dataclass(frozen=True)

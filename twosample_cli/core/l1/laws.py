@@ -12,9 +12,9 @@ from twosample_cli.core.l1.statistic import Statistic, difference
 from twosample_cli.core.resampling.pvalue import Decision, decide
 from twosample_cli.errors import InputError
 
-SMALLEST_P = 1e-300
-MOST_DRAWS = 10**7
-ROWS_PER_KURTOSIS = 300
+SMALLEST_P = 1e-300  # a numerical guard: near the smallest double
+MOST_DRAWS = 10**7  # speed: of the Gaussian limit
+ROWS_PER_KURTOSIS = 300  # level: what the limit law needs at an alpha of 0.01
 
 
 def nakagami_sum_tail(value: float, terms: int) -> float:

@@ -14,7 +14,8 @@ from twosample_cli.core.kernels import squared_distances
 from twosample_cli.core.l1.features import FeatureMap, Fourier
 from twosample_cli.core.resampling.design import Design
 
-SMALLEST_SHARE, LARGEST_SHARE = 0.005, 0.5  # of the rows, for a region to be of use to a reader
+# A definition: the shares of the rows between which a region is of use to a reader.
+SMALLEST_SHARE, LARGEST_SHARE = 0.005, 0.5
 CANDIDATES, MOST_NEIGHBOURS = 128, 1_000  # speed: rows that are tried, and that judge them
 
 

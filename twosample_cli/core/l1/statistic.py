@@ -17,8 +17,8 @@ from twosample_cli.core.resampling.groups import Budget, Groups
 from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.core.resampling.sums import GroupSums
 
-TOLERANCE = 1e-5  # the features are in single precision
-STRETCH = np.sqrt(2.0)  # from a contrast's sqrt(nm / (n + m)) S to sqrt(h) S
+TOLERANCE = 1e-5  # level: values this close tie, since the features are in single precision
+STRETCH = np.sqrt(2.0)  # a definition: from a contrast's sqrt(nm / (n + m)) S to sqrt(h) S
 
 
 def difference(x: Moments, y: Moments) -> tuple[Array, Array]:

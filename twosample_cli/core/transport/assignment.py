@@ -14,9 +14,9 @@ from twosample_cli.core.transport.pairs import Pairs, best_values, favourites
 from twosample_cli.errors import ConvergenceError
 from twosample_cli.progress import track
 
-MOST_ROUNDS = 500
-CANDIDATES = 16
-ROUNDING = 1e-13
+MOST_ROUNDS = 500  # a guard against an endless loop
+CANDIDATES = 16  # speed: likely pairs for each row and point; the result is exact for any number
+ROUNDING = 1e-13  # a numerical guard: a smaller relative gain moves no point
 
 
 def assign(

@@ -10,12 +10,11 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.transport.pairs import Pairs, best_values, favourites
 from twosample_cli.core.transport.sinkhorn import FLOOR, anneal, scale
 
-DENSE_CELLS = 600**2
-COARSENING = 4
-# Candidates for each row and point, and temperatures in typical gaps between the candidates.
+DENSE_CELLS = 600**2  # speed: up to this many pairs, all of them are used
+COARSENING = 4  # speed: rows for each one of the coarser problem
+# Speed: candidates for each row and point, and temperatures in typical gaps between the candidates.
 SCHEDULE = ((24, (1.0, 0.3)), (16, (0.3, 0.1, 0.03)))
-ITERATIONS = 30
-TOLERANCE = 3e-3
+ITERATIONS, TOLERANCE = 30, 3e-3  # speed: at each temperature, and the marginal error that ends it
 
 
 def estimate_prices(points: Array, copies: Array, reference: Array) -> Array:

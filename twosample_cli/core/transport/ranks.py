@@ -10,7 +10,7 @@ from twosample_cli.core.transport.assignment import assign
 from twosample_cli.core.transport.rows import DistinctRows
 from twosample_cli.core.transport.sinkhorn import entropic_plan, gibbs_kernel
 
-MARGINAL_TOLERANCE = 1e-4
+MARGINAL_TOLERANCE = 1e-4  # speed: the mass left misplaced; no label sees it, so the level holds
 
 
 @dataclass(frozen=True)

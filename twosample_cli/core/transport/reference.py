@@ -4,9 +4,9 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 
-# With larger bases, neighbouring Halton columns move together for hundreds of points.
+# Power: with larger bases, neighbouring Halton columns move together for hundreds of points.
 HALTON_BASES = (2, 3, 5, 7, 11, 13, 17, 19)
-WHITENING_STEPS = 5
+WHITENING_STEPS = 5  # speed: the columns need only be nearly uncorrelated
 
 
 def reference_points(

@@ -6,8 +6,8 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 
-# In typical distances from the centre. A row this far out already takes the most extreme point in
-# its direction; much further, and rounding would erase the other rows.
+# A numerical guard, in typical distances from the centre. A row this far out already takes the most
+# extreme point in its direction; much further, and rounding would erase the other rows.
 FARTHEST = 1e6
 
 

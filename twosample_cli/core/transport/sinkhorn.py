@@ -13,13 +13,12 @@ from twosample_cli.core.arrays import Array, blocks
 from twosample_cli.errors import ConvergenceError
 from twosample_cli.progress import track
 
-MOST_ITERATIONS = 20_000  # at one temperature
-WARM_ITERATIONS = 300  # after which a warm start is given up
-COOLING = 4.0
-STAGE_TOLERANCE = 0.02
-MEMORY = 8  # steps that Anderson acceleration combines
-# Kernel entries are at least exp(FLOOR), since subnormal numbers are slow, and scalings stay within
-# exp(+-REACH) of 1, so that the floor never carries mass.
+MOST_ITERATIONS = 20_000  # a guard against an endless loop, at one temperature
+WARM_ITERATIONS = 300  # speed: after which a warm start is given up
+COOLING, STAGE_TOLERANCE = 4.0, 0.02  # speed: the ratio between stages, and the error that ends one
+MEMORY = 8  # speed: steps that Anderson acceleration combines
+# Numerical guards: kernel entries are at least exp(FLOOR), since subnormal numbers are slow, and
+# scalings stay within exp(+-REACH) of 1, so that the floor never carries mass.
 FLOOR, REACH = -55.0, 15.0
 SMALL_EXPONENT = 100.0  # speed: single precision then gets an entry right to about 1e-5
 

@@ -21,9 +21,9 @@ from twosample_cli.progress import track
 from twosample_cli.result import Note
 from twosample_cli.result.series import Background, ChangePoint
 
-FEWEST_SERIES_ROWS = 15
-MOST_SCANS = 50_000  # series times columns and levels; each takes a few milliseconds
-LEAST_P = 1e-300
+FEWEST_SERIES_ROWS = 15  # level: fewer cannot show their noise
+MOST_SCANS = 50_000  # speed: series times columns and levels; each takes a few milliseconds
+LEAST_P = 1e-300  # a numerical guard: near the smallest double
 
 
 def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> Finding:

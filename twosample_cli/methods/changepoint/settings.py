@@ -9,8 +9,8 @@ from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS
 from twosample_cli.data.cells.numerals import as_texts
 from twosample_cli.options import Settings, option
 
-SHORTEST = 4
-USUAL_WINDOWS = 10, 250  # of the paper's scan: an eighth of the rows, within these
+SHORTEST = 4  # level: a window must hold three cosines, from which its noise is read
+USUAL_WINDOWS = 10, 250  # a default, for the paper's scan: an eighth of the rows, within these
 LONGEST_WINDOW = 2_500  # speed: each of its solves is quadratic in the window
 
 

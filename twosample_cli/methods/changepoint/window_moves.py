@@ -11,7 +11,8 @@ from twosample_cli.core.changepoint.search.signals import Break
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.methods.changepoint.part import Part
 
-CLEAR, NEAR_BEST = 4.0, 0.6  # a further move is named from this z-score, and this share of the best
+# A definition: a further move is named from this z-score, and this share of the best.
+CLEAR, NEAR_BEST = 4.0, 0.6
 MOST_PAIRED = 12  # speed: columns among which correlations are compared
 
 

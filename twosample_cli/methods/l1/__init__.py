@@ -27,8 +27,8 @@ from twosample_cli.methods.l1.locations import describe, kernel_parameters
 from twosample_cli.methods.l1.settings import MOST_LOCATIONS, L1Settings
 from twosample_cli.result import Note
 
-HOLDING = Holding(rows=50_000, cells=4_000_000)
-# Training rows of each sample: a fortieth of a large one, within these bounds.
+HOLDING = Holding(rows=50_000, cells=4_000_000)  # memory: further rows are streamed
+# Speed against power: the training rows of each sample are a fortieth of it, within these bounds.
 TRAINING_ROWS = 5_000, 25_000
 WINDOW_REACH = 3.0  # power: in bandwidths, where the window is down to 1%
 WINDOW_NOTE = Note(

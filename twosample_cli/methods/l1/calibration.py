@@ -18,7 +18,7 @@ from twosample_cli.methods.l1.settings import L1Settings
 from twosample_cli.methods.l1.streaming import stream, workers
 from twosample_cli.result import Note
 
-LARGE_SAMPLE_RIDGES = 1e-4, 1e-3, 1e-2, 0.1
+LARGE_SAMPLE_RIDGES = 1e-4, 1e-3, 1e-2, 0.1  # level: tried in turn, until the limit law holds
 SUBSAMPLE_NOTE = Note(
     "subsample",
     "The p-value comes from permutations, so only a random subsample of the rows was tested.",

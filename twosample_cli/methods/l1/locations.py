@@ -19,9 +19,9 @@ from twosample_cli.methods.pictures import column_scatter
 from twosample_cli.result import Location, Note
 from twosample_cli.result.locations import Region
 
-KEY_COLUMNS = 4
+KEY_COLUMNS = 4  # a definition: the most that describe a location
 LOOKED_AT = 4_000  # speed: rows of each sample, among which examples and outlines are found
-NEIGHBOUR_COLUMNS = 32  # in more, only those that the features use tell neighbours apart
+NEIGHBOUR_COLUMNS = 32  # a definition: in more, neighbours go by the columns in use alone
 
 
 def kernel_parameters(features: FeatureMap, encoding: Encoding) -> dict[str, Any]:

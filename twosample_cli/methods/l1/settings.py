@@ -6,7 +6,7 @@ from typing import Any, Literal
 from twosample_cli.errors import InputError
 from twosample_cli.options import Settings, option
 
-MOST_LOCATIONS = 100
+MOST_LOCATIONS = 100  # speed: each permutation costs their cube
 
 
 @dataclass(frozen=True, kw_only=True)

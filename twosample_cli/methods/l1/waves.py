@@ -12,8 +12,9 @@ from twosample_cli.methods.pictures import histogram
 from twosample_cli.result import Location, Note
 from twosample_cli.result.pictures import Histogram
 
-WINDOW_EDGE = 3.0  # squared bandwidths beyond the nearest row; the window is a fifth as high there
-LOCAL = 0.6  # a window that holds less of the rows than this is named
+# A definition: squared bandwidths beyond the nearest row, where the window is a fifth as high.
+WINDOW_EDGE = 3.0
+LOCAL = 0.6  # a definition: a window that holds less of the rows than this is named
 MOST_ROWS = 20_000  # speed
 
 

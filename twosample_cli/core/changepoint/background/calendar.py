@@ -8,8 +8,8 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import middle
 
-DAY = 86_400.0
-# In the order in which they are tried. The hour is late, since a day's harmonics hold it.
+DAY = 86_400.0  # a definition, in seconds
+# A definition, in the order tried. The hour is late, since a day's harmonics hold it.
 SECONDS = {"day": DAY, "week": 7 * DAY, "hour": 3_600.0, "year": 365.25 * DAY}
 MOST_TICKS = 4  # speed: for each row; times that are sparser than this get longer ticks
 

@@ -23,7 +23,7 @@ from twosample_cli.core.changepoint.background.wild import (
 )
 
 INEXACT = 0.02  # level: of a smooth move from row to row, or of a cycle
-STICKY = 0.3  # a lumpy column that moves less than this share of what chance would is a state
+STICKY = 0.3  # level: a lumpy column that moves less than this share of chance is a state
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ class Adjusted:
 
 
 def adjust(values: Array, ticks: Array, periods: Periods) -> Adjusted:
+    """Take the Box-Cox power that fits best, take out the cycles, and tame the wild rows."""
+
     def cycles_of(own: Array) -> Cycles:
         if periods.told:
             return fit_cycles(own, ticks, periods.lengths)

@@ -11,16 +11,17 @@ from twosample_cli.core.changepoint.background.spectrum import CYCLE, HARMONIC, 
 from twosample_cli.core.changepoint.background.wild import block_means
 from twosample_cli.core.changepoint.regression import Fit
 
-FEWEST_TURNS, PLAIN_TURNS = 2, 3  # for a cycle to be looked for, and for its spectrum to be enough
-FEWEST_TICKS = 32  # for the periodogram to be searched
+# Power: on less, a step passes for a cycle. The turns for a cycle to be looked for, and for its
+# spectrum to be enough; the ticks for the periodogram to be searched.
+FEWEST_TURNS, PLAIN_TURNS, FEWEST_TICKS = 2, 3, 32
 MOST_UNSUGGESTED = 3  # speed
-ONCE_FOUND = 2.0  # the power at which a harmonic adds more to a cycle than it costs (Akaike)
+ONCE_FOUND = 2.0  # power: where a harmonic adds more to a cycle than it costs, by Akaike's rule
 # Level: a change can hide or feign a harmonic of so few turns, so up to MOST_SLOW of them are
 # fitted again with the changes. The first few of a cycle are always kept for that.
 SLOW_TURNS, MOST_SLOW, FIRST_HARMONICS, SLOW_BLOCKS = 12, 4, 3, 256
-SHORTEST_WINDOW = 24  # ticks, over which a cycle has a strength of its own
-WINDOW_COST = 3.0  # in deviance, for each such window
-STEADY = 0.005  # of the span: times that stray less from an even pace are taken as even
+SHORTEST_WINDOW = 24  # power: the ticks over which a cycle has a strength of its own
+WINDOW_COST = 3.0  # power: in deviance, for each such window, so that noise is not fitted
+STEADY = 0.005  # power: times within this share of their span from an even pace count as even
 CLIPPED = 5.0  # power: times the mean size of a shock, so that a change is not read as a cycle
 
 

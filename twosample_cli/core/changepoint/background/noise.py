@@ -24,7 +24,7 @@ MEMORY_COST, SWING_COST, WANDER_COST, CURVE_COST = 2.0, 4.0, 6.0, 9.0
 USUAL_SWING, SLOWEST_COST = 4.0, 6.0
 CORNER_RATIO = 4.0  # speed: between neighbouring values of a, b and c
 WIDEST = 4  # speed: steps of that ratio between a and b
-# Values of rho. None is negative: an oscillation that cancels in the mean is not to be relied on.
+# Level: no rho is negative, as an oscillation that cancels in the mean is not to be relied on.
 MEMORIES = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87
 SHORT_MEMORIES = 0.3, 0.55, 0.8
 
@@ -46,6 +46,7 @@ class Noises:
 
 @lru_cache(16)
 def noises(length: int, curves: bool) -> Noises:
+    """The spectra above for `length` values, on a grid of a, b and c; smooth ones if `curves`."""
     rough = roughness(length)
     count = int(np.log(16 / rough[0]) / np.log(CORNER_RATIO)) + 1
     corners = (4 / CORNER_RATIO ** np.arange(count))[:, None]

@@ -13,9 +13,9 @@ from twosample_cli.core.changepoint.background.wild import block_means, middle, 
 # Spread and dependence are measured in blocks of this many times the root of the rows. Longer
 # blocks are nearer to Gaussian, which serves the level; shorter ones tell changes apart.
 ROOT_BLOCKS, FEWEST_BLOCKS = 1 / 3, 12
-FOR_SPREAD, FOR_DEPENDENCE = 2, 5  # the fewest rows in a block
+FOR_SPREAD, FOR_DEPENDENCE = 2, 5  # level: the fewest rows in a block
 QUIETEST = 0.01  # level: of the mean spread; less than this is as good as none
-SMOOTH = 0.9  # a memory above which the spread is that of the moves between rows
+SMOOTH = 0.9  # power: a memory above which the spread is that of the moves between rows
 LARGEST = 4.0  # power: in mean sizes, so that one row does not make a correlation
 
 

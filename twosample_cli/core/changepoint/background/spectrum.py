@@ -12,16 +12,19 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import middle, whiten
 
-# A cycle that is missed costs level and power, and one that is imagined costs a little power.
-HARMONIC = 5.0  # the power from which a harmonic counts toward its cycle
+# Level against power: a cycle that is missed costs both, and one that is imagined a little power.
+# These are heights in the periodogram, as multiples of the noise.
+HARMONIC = 5.0  # from which a harmonic counts toward its cycle
 CYCLE = 6.0  # what a cycle's harmonics need beyond that, in all
 PEAK = 9.0  # what a cycle that nothing suggests needs, beyond the log of the frequencies
-FEWEST_TURNS = 5  # of such a cycle; fewer could as well be a few changes
+
+FEWEST_TURNS = 5  # power: of a cycle that nothing suggests; fewer could as well be a few changes
 MOST_MULTIPLE = 12  # speed: a peak may be up to this harmonic of its cycle
-SIDEBAND = 6  # frequencies on either side of a harmonic that are not another cycle
-NARROW, BAND = 8, 24  # the fewest frequencies whose median gives the noise: lowest, and the rest
-PARTS, STEADY_PARTS = 8, 6  # a cycle must show in most parts of the series, as a gait does not
-PHASES = 4096  # for a period that is no whole number
+SIDEBAND = 6  # power: frequencies on either side of a harmonic that are not another cycle
+# Power: the fewest frequencies whose median gives the noise, at the lowest ones and at the rest.
+NARROW, BAND = 8, 24
+PARTS, STEADY_PARTS = 8, 6  # power: a cycle must show in most parts, as a gait does not
+PHASES = 4096  # speed: the grid for a period that is no whole number
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,7 @@ class Spectrum:
 
 
 def wave(amplitudes: Array, period: float, length: int) -> Array:
+    """a_0 + 2 Re sum a_k exp(2 pi i k t / period), at each tick t below `length`."""
     phases, count = _phases(length, period)
     return np.fft.irfft(amplitudes * count, count)[phases]
 

@@ -8,8 +8,8 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import middle, whiten
 
 NARROWEST = 1.25  # speed: the ratio of high to low values below which no power makes a difference
-GAIN = 6.0  # in deviance, for a power to be taken; chance gives that once in 70 series
-CLIPPED = 6.0  # times the mean size of a shock
+GAIN = 6.0  # level: in deviance, to take an exponent; chi-squared passes it once in 70 series
+CLIPPED = 6.0  # power: times the mean size of a shock, so that a change does not pick the exponent
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ def find_unit(values: Array) -> float:
 
 
 def powers_to_try(values: Array) -> list[Power]:
+    """The root and the log, if no value is negative and their range is wide enough to matter."""
     if values.min() < 0 or values.max() < NARROWEST * values.min():
         return []
     offset = 0.0 if values.min() else float(values[values > 0].min()) / 2

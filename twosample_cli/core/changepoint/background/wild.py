@@ -7,12 +7,12 @@ from twosample_cli.core.arrays import Array
 # Power: in median distances between neighbours, each about a standard deviation. Gaussian noise
 # loses one row in 10,000.
 WILD = 4.0
-STRETCH = 32  # rows that share one such distance, so that a noisy spell is not flattened
+STRETCH = 32  # power: rows that share one such distance, so that a noisy spell is not flattened
 # Level: above this share of ties between neighbours a median says nothing. Poisson counts pass
 # it below a mean of 0.6.
 LUMPY = 0.4
 ABSURD = 16.0  # speed: a range of fewer mean deviations than this holds no absurd value
-LARGEST = 1e100  # beyond it a number is as good as infinite, and its square nearly is
+LARGEST = 1e100  # a numerical guard: beyond it a square is nearly infinite
 
 
 def middle(values: Array) -> Array:

@@ -15,9 +15,9 @@ MANY_TERMS, MOST_TERMS = 12, 40
 # Speed: adding stops when the terms since the best fit have gained this much less than a usual
 # gain each. The highest score in 500 rows of noise is about that gain.
 USUAL_GAIN, PATIENCE = 9.0, 12.0
-SHOCK = 6.0  # beyond the usual gain: about the largest shock in 500 rows of a walk
-BEND_BONUS = 3.0  # a bend has fewer places to be lucky in than a step
-OUTAGES = np.array([3, 4, 6, 8, 12, 16, 24, 32])  # lengths whose two ends are tried together
+SHOCK = 6.0  # speed: beyond the usual gain, about the largest shock in 500 rows of a walk
+BEND_BONUS = 3.0  # power: a bend has fewer places to be lucky in than a step
+OUTAGES = np.array([3, 4, 6, 8, 12, 16, 24, 32])  # power: lengths whose two ends are tried at once
 MOST_MOVES = 3  # speed: after each term is added or taken away
 
 
@@ -49,14 +49,17 @@ def _hides_nothing(fit: Fit, surplus: float) -> bool:
 
 
 def cost(fit: Fit) -> float:
+    """The deviance plus the terms' prices."""
     return fit.deviance + float(prices(fit).sum())
 
 
 def weakest(fit: Fit) -> int:
+    """The index of the term with the least merit."""
     return int(merits(fit).argmin())
 
 
 def merits(fit: Fit) -> Array:
+    """Each term's squared z-score, with the bonus for a bend."""
     return fit.solution.scores + [BEND_BONUS * term.bend for term in fit.terms]
 
 

@@ -14,9 +14,10 @@ from twosample_cli.core.changepoint.regression import Fit, Term
 from twosample_cli.core.changepoint.search.greedy import extended, merits, search, settled, weakest
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
 
-PLAUSIBLE = 8.0  # a place whose squared z-score is within this of the best may be the true one
-FITTED, ANY = 0, 1
-SHORT_MEMORY = 10.0  # up to this persistence, whole segments tell the size of a step
+# A definition: a place whose squared z-score is within this of the best may be the true one.
+PLAUSIBLE = 8.0
+FITTED, ANY = 0, 1  # a definition: the rows of `robust_losses`
+SHORT_MEMORY = 10.0  # a definition: up to this persistence, a step is sized by whole segments
 HOPELESS = 1.0  # speed: below this surprise (p = 0.6) a term's tails are not examined
 
 

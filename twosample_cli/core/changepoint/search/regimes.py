@@ -11,7 +11,7 @@ from twosample_cli.core.changepoint.background.wild import running_median
 from twosample_cli.core.changepoint.calibration import surprise
 from twosample_cli.core.changepoint.search.signals import Break, Demand
 
-SIDES = 5, 8, 12, 18, 27, 40, 60  # blocks in a window; these and TRIES were checked on HASC
+SIDES = 5, 8, 12, 18, 27, 40, 60  # power: blocks in a window; with TRIES, checked on HASC
 # Level: a column switches if its loud spells are this many times its quiet ones, and its spread
 # steps this often with this surprise. None of 1,000 generated wandering variances did both.
 LOUDER, FEWEST_SWITCHES, PLAIN = 4.0, 3, 22.0
@@ -20,6 +20,7 @@ SCREEN = 8.0  # speed: less evidence than this never passes
 
 
 def switches(log_spreads: Array) -> bool:
+    """Whether loud spells are LOUDER times the quiet ones, and the spread steps often."""
     if np.ptp(log_spreads) < np.log(LOUDER):
         return False
     quiet, loud = np.quantile(running_median(log_spreads), [0.03, 0.97])

@@ -6,7 +6,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 
-FEWEST_ROWS = 3  # on each side of a change
+FEWEST_ROWS = 3  # a definition: on each side of a change; fewer are wild rows
 
 
 @dataclass(frozen=True)

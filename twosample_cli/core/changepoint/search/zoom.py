@@ -16,16 +16,16 @@ MOST_BLOCKS, CLOSE_UP_BLOCKS = 512, 256
 # Power: from afar a slow transition is a step and a holiday is one wild block. That is tried if
 # the noise has more persistence than a calm one.
 FAR_BLOCKS, FAR_SHARE, CALM = 96, 0.15, 2.0
-ZOOM = 4  # of one resolution to the next
-CLOSE_UP_SHARE = 0.25  # of a signal's alpha, if it is long enough to have close-ups
+ZOOM = 4  # speed: the ratio of one resolution to the next
+CLOSE_UP_SHARE = 0.25  # power: of a signal's alpha, if it is long enough to have close-ups
 # Speed: a jump earns a close-up if it clears this many times the usual move over four rows. White
 # noise does so once in 25,000 rows, and a step of 5 standard deviations four times in five.
 SHARP = 1.6
-NEARBY = 48  # rows on each side whose moves may raise the usual one
-PLAIN = 9.0  # a squared z-score; a change needs twice that
-SUSPECT = 6.0  # in deviance: a signal nearer than this to white noise cannot seem to hold a change
+NEARBY = 48  # speed: rows on each side whose moves may raise the usual one
+PLAIN = 9.0  # speed: a squared z-score below which noise is not searched; a change needs twice that
+SUSPECT = 6.0  # power: a signal within this deviance of white noise cannot feign a change
 MOST_MISSES = 2  # speed: close-ups in a row that find nothing, before the rest are passed over
-TRANSITION = 5  # blocks within which steps in one direction are one change
+TRANSITION = 5  # a definition: blocks within which steps in one direction are one change
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Breaks:
 
 
 def find_breaks(signal: Signal, demand: Demand) -> Breaks:
+    """Search the whole signal in blocks, then close up and from afar; the views share alpha."""
     rows = len(signal.values)
     block = -(-rows // MOST_BLOCKS)
     finer = [ZOOM**i for i in range(16) if demand.shortest / 8 <= ZOOM**i <= block / 2]
