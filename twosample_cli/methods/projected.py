@@ -7,15 +7,13 @@ from typing import Any
 import numpy as np
 
 from twosample_cli.core.arrays import Array, blocks
-from twosample_cli.core.projection.ascent import orthonormal
 from twosample_cli.core.projection.search import AmbientSearch, Limits, refine
-from twosample_cli.core.projection.starts import best_start
+from twosample_cli.core.projection.starts import Starts, surveyed
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.resampling.groups import Budget, Groups
 from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.core.survey.labellings import Labellings
 from twosample_cli.core.survey.leads import joint_rank
-from twosample_cli.core.survey.moments import moment_leads
 from twosample_cli.core.survey.weighting import Weighting, counts
 from twosample_cli.data.samples import Samples
 from twosample_cli.errors import InputError
@@ -29,10 +27,9 @@ from twosample_cli.progress import track
 from twosample_cli.result import Direction, Note
 from twosample_cli.result.pictures import Picture
 
-TRAINING_CELLS = 2_500_000  # of each sample; further rows are tested
-SURVEY_ROWS = 5_000  # speed: of each sample
-AMBIENT_DIMENSIONS = 3
-MOST_AMBIENT_ROWS = 2_000
+TRAINING_CELLS = 2_500_000  # speed: of each sample; further rows are tested
+AMBIENT_DIMENSIONS = 3  # the default of --ambient, which cannot choose by the labels
+MOST_AMBIENT_ROWS = 2_000  # speed: every permutation solves plans of this size squared
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,11 +69,14 @@ def _held_out(samples: Samples, settings: ProjectedSettings, rng: np.random.Gene
     training, held_out = split(samples, settings.train_fraction, rng, most)
     limits = Limits.of(training.values)
     rows = limits.apply(training.values)
-    start = orthonormal(best_start(rows, training.design, settings.dimensions))
+    labellings = Labellings.of(training.design, rng)
+    starts = Starts(surveyed(rows[labellings.index]), labellings, rng)
+    start = starts.likeliest(training.design.take(labellings.index), settings.dimensions)
     epsilon = settings.epsilon_for(rows @ start)
     basis = _oriented(refine(rows, training.design, start, epsilon, settings.kernel, rng))
     budget = budget_of(settings, rng)
-    rank = _survey_rank(rows, training.design, int(held_out.design.sizes.min()), rng)
+    weighted = counts(training.design, int(held_out.design.sizes.min()))
+    rank = joint_rank(starts.leads) if weighted else None
     weighting = Weighting(rank, settings.alpha, budget.permutations)
     rows = np.vstack(
         [limits.apply(held_out.values[part]) @ basis for part in blocks(*held_out.values.shape)]
@@ -93,16 +93,6 @@ def _held_out(samples: Samples, settings: ProjectedSettings, rng: np.random.Gene
     if decision.p_value <= settings.alpha:
         notes = (Note("finding", _account(samples, basis, rows, held_out.design, settings.alpha)),)
     return Finding(decision, parameters, details, notes=notes)
-
-
-def _survey_rank(rows: Array, design: Design, tested: int, rng: np.random.Generator) -> int | None:
-    some = np.concatenate([np.flatnonzero(design.labels == side)[:SURVEY_ROWS] for side in (0, 1)])
-    if not counts(design.take(some), tested):
-        return None
-    labellings = Labellings.of(design.take(some), rng)
-    rows = rows[some[labellings.index]]
-    standard = (rows - rows.mean(axis=0)) / (np.abs(rows).max() or 1)
-    return joint_rank(list(moment_leads(standard.astype(np.float32), labellings, rng)))
 
 
 def _account(samples: Samples, basis: Array, rows: Array, design: Design, alpha: float) -> str:

@@ -19,7 +19,7 @@ from twosample_cli.core.l1.starts import Starts
 from twosample_cli.core.l1.statistic import Statistic
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.survey.labellings import Labellings
-from twosample_cli.core.survey.leads import FEW_COLUMNS, Lead, joint_rank, likeliest
+from twosample_cli.core.survey.leads import FEW_COLUMNS, Lead, joint_rank, likeliest, narrowed
 from twosample_cli.core.survey.moments import moment_leads, wide_pair_lead
 
 FOLDS, ROWS_FOR_ONE_FOLD = 3, 6000  # speed: on many rows one fold is sure enough
@@ -29,7 +29,7 @@ CLEAR_PROMINENCE = 5.0  # power: beyond what the best of the leads tends to reac
 # Power: a search only lands near a peak, and in few columns climbing it cannot overfit much.
 SEARCHES, SURE_STEPS = ("place", "waves"), 8
 FEW_TESTED = 2000  # power: rows below which a ridge gains more than it costs
-FARTHEST = 50.0  # in units of spread: keeps squares well within single precision
+FARTHEST = 50.0  # a numerical guard, in units of spread: keeps squares within single precision
 
 
 @dataclass(frozen=True)
@@ -65,16 +65,21 @@ def learn(
     rows, origin, unit = _standardised(pooled, rng)
     statistic = replace(statistic, ridge=LEARNING_RIDGE)
     labellings = Labellings.of(design, rng)
-    leads = _survey(rows[labellings.index], labellings, fourier, rng)
+
+    def survey(rows: Array) -> list[Lead]:
+        rows = rows[labellings.index]
+        waves = wave_leads(rows, labellings) if fourier else ()
+        bumps = bump_leads(rows, labellings, fourier, rng)
+        return [*moment_leads(rows, labellings, rng), *bumps, *waves]
+
+    leads = survey(rows)
     rank, lead = joint_rank(leads), likeliest([*leads, *wide_pair_lead(rows, design.n)])
     if hedge and lead.prominence < CLEAR_PROMINENCE:
         features = Starts(rows, design.n, count, fourier, rng).scattered()
         return Learned(features.embedded(slice(None), origin, unit), "scattered", 0)
 
-    columns, where = np.arange(rows.shape[1]), "all columns"
-    while lead.narrows:
-        columns, where, rows = columns[lead.vectors], lead.kind, rows[:, lead.vectors]
-        lead = likeliest(_survey(rows[labellings.index], labellings, fourier, rng))
+    lead, columns, where = narrowed(lead, rows, survey)
+    rows = rows if where == "all columns" else rows[:, columns]
     start, steps = Starts(rows, design.n, count, fourier, rng).following(lead), SURE_STEPS
     if len(columns) > FEW_COLUMNS or lead.kind not in SEARCHES:
         steps = _validated_steps(start, rows, design, statistic)
@@ -82,17 +87,6 @@ def learn(
     delicate = not fourier and lead.kind in ("spread", "contrast")
     features = features.embedded(columns, origin, unit)
     return Learned(features, f"{lead.kind} in {where}", steps, delicate, rank)
-
-
-def _survey(
-    rows: Array, labellings: Labellings, fourier: bool, rng: np.random.Generator
-) -> list[Lead]:
-    waves = wave_leads(rows, labellings) if fourier else ()
-    return [
-        *moment_leads(rows, labellings, rng),
-        *bump_leads(rows, labellings, fourier, rng),
-        *waves,
-    ]
 
 
 def _validated_steps(start: FeatureMap, rows: Array, design: Design, statistic: Statistic) -> int:

@@ -7,10 +7,9 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.projection.objective import Evaluation, SoftRankEnergy
 
-MOST_STEPS = 10
-FIRST_ANGLE = 0.4
-LEAST_ANGLE = 0.02
-EVIDENCE = 2.0  # standard errors by which a gradient must stand out from its own noise
+MOST_STEPS = 10  # speed: each solves a plan
+FIRST_ANGLE, LEAST_ANGLE = 0.4, 0.02  # speed: in radians; they allow four halvings
+EVIDENCE = 2.0  # power: standard errors by which a gradient must stand out from its own noise
 
 
 def orthonormal(matrix: Array) -> Array:

@@ -8,16 +8,18 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.kernels import KernelName, median_distance
 from twosample_cli.core.projection.ascent import Ambient, Projected, ascend, orthonormal
 from twosample_cli.core.projection.objective import Evaluation, SoftRankEnergy
-from twosample_cli.core.projection.starts import Recipes, strength
+from twosample_cli.core.projection.starts import Starts, strength, surveyed
 from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.survey.labellings import Labellings
+from twosample_cli.core.survey.moments import USUAL
 from twosample_cli.core.transport.ranks import soft_ranks
 from twosample_cli.core.transport.reference import reference_points
 from twosample_cli.core.transport.rows import typical_radius
 
-ASCENT_ROWS = 300  # of each sample
-LIMIT_ROWS = 20_000
-LIMIT = 5.0  # in median deviations from the median: 3.4 standard deviations of a normal column
-NOISE = 0.01
+ASCENT_ROWS = 300  # speed: of each sample; the gradient costs their cube
+LIMIT_ROWS = 20_000  # speed: that the medians are taken from
+LIMIT = 5.0  # power: in median deviations, which is 3.4 standard deviations of a normal column
+NOISE = 0.01  # a definition: the size of equation 9's noise, as a share of the rows' radius
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def refine(
     if len(some) == len(rows):
         return basis
     # The start saw more rows than the ascent did, so the ascent must do better on all of them.
-    return max(start, basis, key=lambda each: strength(rows @ each, design.contrast()))
+    return max(start, basis, key=lambda each: strength(rows @ each, design))
 
 
 class AmbientSearch:
@@ -72,7 +74,8 @@ class AmbientSearch:
         rng: np.random.Generator,
     ) -> None:
         self.dimensions = dimensions
-        self.recipes = Recipes.of(rows)
+        self.rows, self.seed = surveyed(rows), rng.integers(2**32)
+        self.labellings = Labellings.of_single_rows(len(rows), rng)
         size = NOISE * typical_radius(rows) / np.sqrt(rows.shape[1])
         self.view = Ambient(rows, rng.normal(scale=size, size=rows.shape))
         points = self.view.points(orthonormal(rng.normal(size=(rows.shape[1], dimensions))))
@@ -80,7 +83,8 @@ class AmbientSearch:
 
     def maximise(self, contrast: Array) -> tuple[Array, Evaluation]:
         energy = replace(self.energy, weights=contrast)
-        starts = map(orthonormal, self.recipes.directions(energy.weights, self.dimensions))
+        labellings, rng = self.labellings.under(contrast), np.random.default_rng(self.seed)
+        starts = Starts(self.rows, labellings, rng, USUAL).each(self.dimensions)
         start = max(starts, key=lambda basis: energy.evaluate(self.view.points(basis)).value)
         return ascend(energy, self.view, start)
 

@@ -1,118 +1,109 @@
-"""Starts for the ascent: directions in which the means or the spreads differ.
+"""From the survey's leads to the orthonormal directions at which the ascent starts."""
 
-With many columns most directions that look good are chance, so each recipe for finding them is
-judged by cross-validation.
-"""
-
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.resampling.design import Design
+from twosample_cli.core.survey.labellings import Labellings
+from twosample_cli.core.survey.leads import Lead, narrowed
+from twosample_cli.core.survey.moments import FINE, Detail, moment_leads
 
-FOLDS = 5
-MOST_COMPONENTS = 128  # covariances are compared among this many principal components
-COMPONENT_ROWS = 1_000
-RIDGE = 0.05
-CLEAR_SHIFT = 2.0  # in standard errors
-MOST_CHOSEN_DIMENSIONS = 3
-# In squared z-scores: the simpler answer wins a near tie.
-DIMENSION_COST = 2.0
-COLUMN_PREFERENCE = 1.0
+MOST_DIMENSIONS = 3  # power: unless the user asks for more; each one dilutes the others
+# Power: a fitted direction carries the noise of every column, and a single column none. So that
+# lead counts for more here than in the L1 tests. Chosen on `benchmarks/problems.py`.
+COLUMN_FAVOUR = 1.5
+CLEAR = 4.0  # power: the appeal from which a further lead is followed too
+FAINT = 0.25  # power: a direction with less of the first one's strength only dilutes it
+NEW = 0.7  # power: a direction adds to the others if this much of its length is outside them
+
+
+def surveyed(rows: Array) -> Array:
+    """The rows as the survey takes them: centred, of at most unit size, in single precision."""
+    return ((rows - rows.mean(axis=0)) / (np.abs(rows).max() or 1)).astype(np.float32)
 
 
 @dataclass(frozen=True)
-class Recipes:
-    """What the recipes need of the pooled rows. It is blind to the labels."""
+class Starts:
+    rows: Array  # `surveyed`, and in the labellings' order
+    labellings: Labellings
+    rng: np.random.Generator
+    detail: Detail = FINE
 
-    scales: Array
-    moments: tuple[Array, Array]
-    axes: Array  # principal components
-    whitening: Array
-    components: Array
+    @cached_property
+    def leads(self) -> list[Lead]:
+        return self._survey(self.rows)
 
-    @classmethod
-    def of(cls, rows: Array) -> "Recipes":
-        standard = _standardised(rows)
-        some = standard[:: -(-len(rows) // max(COMPONENT_ROWS, 2**22 // rows.shape[1] ** 2))]
-        _, lengths, axes = np.linalg.svd(some, full_matrices=False)
-        axes, variances = axes[:MOST_COMPONENTS].T, lengths[:MOST_COMPONENTS] ** 2 / len(some)
-        ridge = RIDGE * min(1.0, 10 * rows.shape[1] / len(some))
-        scales = rows.std(axis=0)
-        scales[~standard.any(axis=0)] = np.inf
-        return cls(scales, _moments(rows), axes, (variances + ridge) ** -0.5, standard @ axes)
+    def likeliest(self, design: Design, dimensions: int | None) -> Array:
+        """Columns x directions, strongest first; unless given, as many as stand out.
 
-    def directions(self, weights: Array, count: int) -> Array:
-        """Recipes x columns x `count` directions, strongest first, for a contrast of the rows."""
-        shifts, widenings = (weights @ moment for moment in self.moments)
-        strongest = np.argsort(-(shifts**2 + widenings**2))[:count]
-        columns = np.arange(len(shifts))[:, None] == strongest
-        change = (self.components.T * weights) @ self.components
-        spreads = [
-            self.axes @ _leading(change, stretch, count)
-            for stretch in (np.ones_like(self.whitening), self.whitening)
-        ]
-        means = [
-            shifts,
-            np.where(np.abs(shifts) >= min(CLEAR_SHIFT, np.abs(shifts).max()), shifts, 0),
-            self.axes @ (self.whitening**2 * (weights @ self.components)),
-        ]
-        leads = [[], *([s] for s in spreads), *([mean, spreads[1]] for mean in means)]
-        recipes = np.stack([np.column_stack([*lead, columns])[:, :count] for lead in leads])
-        return recipes / self.scales[:, None]
+        Prominence cannot order leads that are all clear, so the best of each kind compete by fit.
+        """
+        first, *others = sorted(self.leads, key=_favoured, reverse=True)
+        clear = {first.kind: first}
+        for lead in others:
+            if lead.appeal > CLEAR:
+                clear.setdefault(lead.kind, lead)
+        found = [self._directions(lead) for lead in clear.values()]
+        found.sort(key=lambda own: -self._fit(own[0], design))
+        if dimensions:
+            return self._filled([*found, *map(self._directions, others)], dimensions)
+        basis = _distinct(np.vstack(found), MOST_DIMENSIONS)
+        strengths = np.array([strength(self.rows @ own[:, None], design) for own in basis.T])
+        return basis[:, strengths >= FAINT * strengths[0]]
+
+    def each(self, dimensions: int) -> Iterator[Array]:
+        """A start from every lead."""
+        return (self._filled([self._directions(lead)], dimensions) for lead in self.leads)
+
+    def _fit(self, direction: Array, design: Design) -> float:
+        """Its strength, less what chance adds by fitting k loadings and by choosing k columns."""
+        used = int(np.count_nonzero(direction))
+        chance = used + 2 * math.log(math.comb(len(direction), used))
+        return strength(self.rows @ direction[:, None], design) - chance
+
+    def _filled(self, directions: list[Array], dimensions: int) -> Array:
+        """Filled up with the columns whose means differ most."""
+        gaps = self.labellings.z_scores(self.labellings.sums(self.rows.T))[0]
+        columns = np.argsort(-np.abs(gaps))[:dimensions, None] == np.arange(len(gaps))
+        found = _distinct(np.vstack([*directions, columns]), dimensions)
+        return np.linalg.qr(np.hstack([found, columns.T])[:, :dimensions]).Q
+
+    def _survey(self, rows: Array) -> list[Lead]:
+        return list(moment_leads(rows, self.labellings, self.rng, self.detail))
+
+    def _directions(self, lead: Lead) -> Array:
+        lead, columns, _ = narrowed(lead, self.rows, self._survey)
+        directions = np.zeros((len(lead.vectors), self.rows.shape[1]))
+        directions[:, columns] = lead.vectors
+        return directions
 
 
-def best_start(rows: Array, design: Design, dimensions: int | None) -> Array:
-    """The directions of the recipe, and unless given their number, that best predict new rows.
+def strength(projections: Array, design: Design) -> float:
+    """N log var(all) - n log var(x) - m log var(y), summed over the directions.
 
-    The rows of each sample are in random order.
+    It is the deviance of one Gaussian against two, which grows with a change of mean or of spread.
     """
-    count = dimensions or min(MOST_CHOSEN_DIMENSIONS, rows.shape[1])
-    recipes = Recipes.of(rows)
-    folds = design.folds(FOLDS)
-    confirmed = np.zeros(1)
-    for held in folds:
-        fitting = design.contrast(~held)
-        projections = (rows @ basis for basis in recipes.directions(fitting, count))
-        confirmed = confirmed + [_confirmation(p, fitting, design, held) for p in projections]
-    evidence = np.cumsum(confirmed * np.abs(confirmed) / len(folds), axis=1)
-    scores = (evidence - DIMENSION_COST * np.arange(count)) / np.sqrt(1 + np.arange(count))
-    scores[0] += COLUMN_PREFERENCE
-    if dimensions:
-        scores[:, :-1] = -np.inf
-    recipe, last = np.unravel_index(scores.argmax(), scores.shape)
-    return recipes.directions(design.contrast(), count)[recipe, :, : last + 1]
+    pooled = projections.var(axis=0, dtype=float) + 1e-300
+    shares = [projections[design.labels == side].var(axis=0) / pooled for side in (0, 1)]
+    # A sample that is constant along a direction must not make it infinitely strong.
+    logs = np.log(np.maximum(shares, 0.01)) * (pooled > 1e-200)
+    return max(-float(design.sizes @ logs.sum(axis=1)), 0)
 
 
-def strength(projections: Array, weights: Array) -> float:
-    """The summed squared z-scores of the differences in mean and in spread."""
-    return float(sum(np.square(weights @ moment).sum() for moment in _moments(projections)))
+def _favoured(lead: Lead) -> float:
+    return lead.appeal * (COLUMN_FAVOUR if lead.kind == "one column" else 1)
 
 
-def _confirmation(projections: Array, fitting: Array, design: Design, held: Array) -> Array:
-    """For each direction, the z-score in the held rows of the change in the fitting rows."""
-    moments = np.stack(_moments(projections))
-    claimed, seen = fitting @ moments, design.z_scores(moments.transpose(1, 0, 2), held)
-    return (claimed * seen).sum(axis=0) / np.maximum(np.linalg.norm(claimed, axis=0), 1e-12)
-
-
-def _leading(change: Array, stretch: Array, count: int) -> Array:
-    values, vectors = np.linalg.eigh(change * np.outer(stretch, stretch))
-    return stretch[:, None] * vectors[:, np.argsort(-np.abs(values))[:count]]
-
-
-def _moments(columns: Array) -> tuple[Array, Array]:
-    """Uncorrelated scores of location (bounded, as ranks are) and of spread, with variance 1."""
-    standard = _standardised(columns)
-    location, squares = _standardised(np.tanh(standard)), standard**2
-    explained = location * (np.einsum("ij,ij->j", location, squares) / len(columns))
-    return location, _standardised(squares - explained)
-
-
-def _standardised(columns: Array) -> Array:
-    """Columns that are constant but for rounding become zero."""
-    means = np.ones(len(columns)) @ columns / len(columns)
-    centred = columns - means
-    spread = np.sqrt(np.einsum("ij,ij->j", centred, centred) / len(columns))
-    return centred / np.where(spread > 1e-9 * np.abs(means), spread, np.inf)
+def _distinct(directions: Array, most: int) -> Array:
+    """Gram and Schmidt's basis, of those directions that are new; at least one."""
+    basis = np.empty((directions.shape[1], 0))
+    for direction in directions:
+        outside = direction - basis @ (direction @ basis)
+        if (length := np.linalg.norm(outside)) > NEW * np.linalg.norm(direction):
+            basis = np.column_stack([basis, outside / length])
+    return basis[:, :most] if basis.size else np.eye(len(basis), 1)

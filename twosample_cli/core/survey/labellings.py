@@ -33,6 +33,16 @@ class Labellings:
         weights = np.vstack(list(groups.contrasts(Budget(LABELLINGS - 1, 1, rng, False))))
         return cls(kept[np.argsort(groups.of_row, kind="stable")], groups, weights)
 
+    @classmethod
+    def of_single_rows(cls, count: int, rng: np.random.Generator) -> "Labellings":
+        """Random halvings, blind to the labels; `under` then gives them a true one."""
+        groups = Groups.of(Design.of_rows([count // 2, count - count // 2]))
+        weights = np.vstack(list(groups.contrasts(Budget(LABELLINGS - 1, 1, rng, False))))
+        return cls(np.arange(count), groups, weights)
+
+    def under(self, contrast: Array) -> "Labellings":
+        return replace(self, weights=np.vstack([contrast, self.weights[1:]], dtype=np.float32))
+
     @property
     def _bounds(self) -> Array:
         return np.append(0, np.cumsum(self.groups.sizes))

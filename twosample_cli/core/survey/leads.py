@@ -1,6 +1,6 @@
 """A kind of difference with its scores, and the choice among several."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,9 +35,28 @@ class Lead:
         chance = self.scores[1:]
         return float((self.scores[0] - chance.mean()) / (chance.std() + 1e-3))
 
+    @property
+    def appeal(self) -> float:
+        return self.prominence * self.trust
+
 
 def likeliest(leads: Sequence[Lead]) -> Lead:
-    return max(leads, key=lambda lead: lead.prominence * lead.trust)
+    """The lead with the largest prominence times trust."""
+    return max(leads, key=lambda lead: lead.appeal)
+
+
+def narrowed(
+    lead: Lead, rows: Array, survey: Callable[[Array], list[Lead]]
+) -> tuple[Lead, Array, str]:
+    """Survey the columns that a lead names, until one points somewhere within them.
+
+    Returns that lead, the columns that its vectors refer to, and what chose those.
+    """
+    columns, where = np.arange(rows.shape[1]), "all columns"
+    while lead.narrows:
+        columns, where = columns[lead.vectors], lead.kind
+        lead = likeliest(survey(rows[:, columns]))
+    return lead, columns, where
 
 
 def soft_maximum(squares: Array, sharpness: float = SHARPNESS) -> Array:

@@ -1,6 +1,7 @@
 """Leads in the means, spreads and correlations, and in single columns."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,17 @@ from twosample_cli.core.screening import principal_axes
 from twosample_cli.core.survey.labellings import Labellings
 from twosample_cli.core.survey.leads import FEW_COLUMNS, NARROW, ONE_COLUMN, Lead, soft_maximum
 
-MOST_PRODUCTS = 64  # speed: with more columns, covariances are compared among principal components
+
+class Detail(NamedTuple):
+    """How closely the covariances are compared."""
+
+    columns: int  # with more, they are compared among half as many principal components
+    ridge: float  # in columns over rows: on few rows the thin directions are mostly chance
+
+
+# Power against speed. A direction that narrows is missed by the principal components and hidden by
+# a large ridge, so a learner of directions takes the fine one.
+USUAL, FINE = Detail(64, 2.0), Detail(128, 0.3)
 MOST_PAIRED = 2_048  # speed: the columns among which a pair is sought
 # Speed: harmonics of each column's distribution function, in all and for one column.
 SHAPE_CELLS, MOST_HARMONICS = 2**22, 14
@@ -18,7 +29,9 @@ CLEAR = 3.0  # power: a squared z-score from which a column may be one of a few 
 SECOND = 0.8  # power: of the first one's change in variance, for it to be followed too
 
 
-def moment_leads(rows: Array, labellings: Labellings, rng: np.random.Generator) -> Iterator[Lead]:
+def moment_leads(
+    rows: Array, labellings: Labellings, rng: np.random.Generator, detail: Detail = USUAL
+) -> Iterator[Lead]:
     """`rows` are centred, in single precision, and in the labellings' order."""
     width, scales = rows.shape[1], rows.std(axis=0)
     scales[scales < 1e-6] = np.inf
@@ -42,30 +55,34 @@ def moment_leads(rows: Array, labellings: Labellings, rng: np.random.Generator) 
         bar = max(CLEAR, np.log(width))
         few = np.clip(np.count_nonzero(evidence[0] > bar), 2, width // 2)
         yield Lead("a few columns", np.maximum(evidence - bar, 0).sum(axis=1), ranked[:few], NARROW)
-    yield from _joint_leads(standard, scales, sums, labellings, rng)
+    yield from _joint_leads(standard, scales, sums, labellings, rng, detail)
 
 
 def _joint_leads(
-    standard: Array, scales: Array, sums: Array, labellings: Labellings, rng: np.random.Generator
+    standard: Array,
+    scales: Array,
+    sums: Array,
+    labellings: Labellings,
+    rng: np.random.Generator,
+    detail: Detail,
 ) -> Iterator[Lead]:
     """The mean against the grain of the correlations, and the changes in those."""
     rows, width = standard.shape
     axes = np.eye(width, dtype=standard.dtype)
-    if width > MOST_PRODUCTS:
-        axes = principal_axes(standard, MOST_PRODUCTS // 2, rng)
+    if width > detail.columns:
+        axes = principal_axes(standard, detail.columns // 2, rng)
         standard = standard @ axes
     count, covariance = standard.shape[1], standard.T @ standard / rows
-    # On few rows the thin directions are mostly chance, and must not be blown up.
-    ridge = 2 * covariance.trace() / rows + 1e-3
+    ridge = detail.ridge * covariance.trace() / rows + 1e-3
     whitening = np.linalg.inv(np.linalg.cholesky(covariance + ridge * np.eye(count))).T
     whitening = whitening.astype(standard.dtype)
     to_columns = axes @ whitening / scales[:, None]
-    if width <= MOST_PRODUCTS:
+    if width <= detail.columns:
         gaps = labellings.weights @ sums @ whitening
         yield Lead("contrast", np.vecdot(gaps, gaps), (to_columns @ gaps[0])[None])
 
     products = labellings.products(standard, standard)
-    if FEW_COLUMNS < width <= MOST_PRODUCTS:
+    if FEW_COLUMNS < width <= detail.columns:
         pairs = np.column_stack(np.triu_indices(width, 1))
         squares = np.square(labellings.z_scores(products[:, pairs[:, 0] * width + pairs[:, 1]]))
         yield Lead("a pair of columns", soft_maximum(squares), pairs[squares[0].argmax()], NARROW)
@@ -81,7 +98,7 @@ def wide_pair_lead(rows: Array, n: int) -> Iterator[Lead]:
     Its chance values come from Gumbel's law, so it may be followed but must not count as evidence.
     """
     rows = rows[:, :MOST_PAIRED]
-    if (width := rows.shape[1]) <= MOST_PRODUCTS:
+    if (width := rows.shape[1]) <= USUAL.columns:
         return
     turned = []
     for part in rows[:n], rows[n:]:
