@@ -31,6 +31,14 @@ def test_a_background_seldom_has_a_change(kind):
     assert sum(twosample_cli.changepoint(own).reject for own in series) <= 6
 
 
+@pytest.mark.parametrize(("rows", "width", "trials"), [(60, 1, 300), (60, 12, 50)])
+def test_false_alarms_stay_below_alpha(rows, width, trials):
+    """In white noise. At so large an alpha, twice the rate is many standard errors away."""
+    series = np.random.default_rng(1).normal(size=(trials, rows, width))
+    alarms = [twosample_cli.changepoint(own, alpha=0.2).reject for own in series]
+    assert np.mean(alarms) <= 0.2
+
+
 @pytest.mark.parametrize(
     "values", [0.3 * ROWS + 0.1, 1.02**ROWS, np.sin(ROWS / 60), 5 + np.sin(ROWS / 3), ROWS % 2]
 )

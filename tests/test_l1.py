@@ -1,5 +1,6 @@
 import re
 from dataclasses import fields, replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from scipy import integrate, linalg, stats
 from twosample_cli import InputError, l1_me, l1_scf
 from twosample_cli.core.l1.features import Fourier, MeanEmbedding
 from twosample_cli.core.l1.laws import nakagami_sum_tail, nakagami_sum_threshold
+from twosample_cli.core.l1.learning import ascend, learn
 from twosample_cli.core.l1.moments import Moments
 from twosample_cli.core.l1.statistic import Statistic
 from twosample_cli.core.resampling.design import Design
@@ -124,6 +126,34 @@ def test_asymptotic_p_values_follow_their_laws(rng):
     l1, l2 = l1_me(x, y, **options), l1_me(x, y, norm="l2", **options)
     assert l1.p_value == pytest.approx(nakagami_sum_tail(l1.statistic, 3))
     assert l2.p_value == pytest.approx(stats.chi2.sf(l2.statistic, 3))
+
+
+def test_features_that_repeat_one_another_count_once(rng):
+    """On a 0/1 column three features are one Gaussian, so the p-value is that of a z-test."""
+    x, y = 1.0 * (rng.random((2, 2000, 1)) < [[[0.3]], [[0.32]]])
+    result = l1_me(x, y, at=[[0], [1], [2]], bandwidth=1, calibration="asymptotic", scale="none")
+    assert result.p_value == pytest.approx(stats.ttest_ind(x, y).pvalue[0], abs=0.015)
+
+
+def test_the_ascent_carries_a_bump_to_a_cluster(rng):
+    rows = rng.normal(size=(2000, 2))
+    rows[:200] = 0.1 * rows[:200] + [1, -1]
+    start = MeanEmbedding(np.array([[0.4, -0.5]]), np.full(2, 2.0))
+    reached, _ = next(islice(ascend(start, rows, 1000, Statistic(ridge=0.1)), 12, None))
+    assert reached.locations[0] == pytest.approx([1, -1], abs=0.15)
+
+
+def test_the_ascent_is_cut_short_where_it_would_fit_noise(rng):
+    pairs = rng.normal(size=(6, 2, 200, 50))
+    assert np.median([l1_me(x, y + 0.25).parameters["steps"] for x, y in pairs]) <= 4
+
+
+@pytest.mark.parametrize("shift", [0, 1])
+def test_before_a_large_test_only_a_clear_lead_is_followed(rng, shift):
+    rows = rng.normal(size=(400, 6))
+    rows[:200, 0] += shift
+    learned = learn(rows, Design.of_rows([200, 200]), 5, False, Statistic(), rng, hedge=True)
+    assert (learned.start == "scattered") == (shift == 0)
 
 
 def test_auto_permutes_when_the_kernel_covers_few_rows(rng):

@@ -1,10 +1,15 @@
 import numpy as np
 import pytest
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
 from twosample_cli import mmd
-from twosample_cli.core.kernels import gram
-from twosample_cli.core.mmd import kernel_test, linear_kernel_test, paired_terms
+from twosample_cli.core.kernels import gram, median_distance
+from twosample_cli.core.mmd import (
+    kernel_test,
+    linear_kernel_test,
+    most_powerful_bandwidth,
+    paired_terms,
+)
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.resampling.groups import Budget, Groups
 
@@ -63,6 +68,20 @@ def test_the_linear_estimator_holds_its_level_and_finds_a_shift(rng):
     ]
     assert np.mean(found) == pytest.approx(0.2, abs=0.1)
     assert mmd(rng.normal(size=600), rng.normal(1.5, size=500), estimator="linear").reject
+
+
+def test_the_median_distance_passes_over_equal_rows(rng):
+    rows = rng.normal(size=(400, 2)) * (rng.random((400, 1)) < 0.2)
+    distances = pdist(rows)
+    assert median_distance(rows, rng) == pytest.approx(
+        np.median(distances[distances > 0]), rel=0.15
+    )
+
+
+def test_the_median_width_stands_unless_another_leads_clearly(rng):
+    design, rows = Design.of_rows([50, 50]), rng.normal(size=(10, 100, 2))
+    widths = [most_powerful_bandwidth(own, design, False, 3.0, rng) for own in rows]
+    assert widths == pytest.approx([np.median(pdist(own)) for own in rows], rel=0.15)
 
 
 def test_the_bandwidth_narrows_to_fine_structure(rng):

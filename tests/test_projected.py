@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.stats import qmc
 
 from twosample_cli import InputError, projected
-from twosample_cli.core.projection import objective, search
+from twosample_cli.core.projection import ascent, objective, search
 from twosample_cli.core.projection.ascent import Ambient, Projected, ascend, orthonormal
 from twosample_cli.core.projection.objective import SoftRankEnergy
 from twosample_cli.core.resampling.design import Design
@@ -60,6 +60,55 @@ def test_the_direction_of_a_change_is_found(rng, change, oblique):
     assert abs(loadings(result)[0] @ way) > 0.9
     said = notes(result)["finding"]
     assert ("standard deviations" if change == "mean" else "as spread out") in said
+
+
+def test_the_ascent_finds_a_shape_that_no_start_points_to():
+    way, found = np.array([0.92, 0.39, 0]), []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        x, y = rng.normal(size=(2, 600, 3))
+        y += np.outer(rng.choice([-1, 1], 600) - y @ way, way)
+        found.append(abs(loadings(projected(x, y, permutations=19))[0] @ way))
+    assert np.median(found) > 0.98
+
+
+def test_the_ascent_does_not_follow_noise(rng):
+    rows = rng.normal(size=(200, 40))
+    rows[:100, 0] += 1.2
+    basis, _ = ascend(energy(100, 200, 1, "energy", rng), Projected(rows), np.eye(40, 1))
+    assert basis[0, 0] > 0.99
+
+
+def test_a_change_of_mean_and_another_of_spread_get_a_direction_each(rng):
+    x, y = rng.normal(size=(2, 800, 12))
+    shifted, widened = orthonormal(rng.normal(size=(12, 2))).T
+    y += shifted + np.outer(y @ widened, widened)
+    found = loadings(projected(x, y, permutations=19))
+    assert np.linalg.norm(found @ np.c_[shifted, widened], axis=0).min() > 0.9
+
+
+def test_a_direction_that_narrows_among_many_columns_is_found(rng):
+    x, y = rng.normal(size=(2, 1000, 80))
+    way = orthonormal(rng.normal(size=(80, 1)))[:, 0]
+    y -= 0.7 * np.outer(y @ way, way)
+    assert abs(loadings(projected(x, y, permutations=19))[0] @ way) > 0.9
+
+
+def test_a_few_wild_cells_hide_no_direction(rng):
+    x, y = rng.normal(size=(2, 300, 4))
+    y[:, 1] += 1
+    x[:6, 1] = 1e4
+    result = projected(x, y, scale="none")
+    assert result.reject
+    assert loadings(result)[0, 1] > 0.9
+
+
+def test_ambient_climbs_above_its_best_start(rng, monkeypatch):
+    x, y = rng.normal(size=(2, 30, 5))
+    options = {"ambient": True, "dimensions": 2, "permutations": 1, "alpha": 0.5}
+    climbed = projected(x, y, **options).statistic
+    monkeypatch.setattr(ascent, "MOST_STEPS", 0)
+    assert climbed > 1.01 * projected(x, y, **options).statistic
 
 
 @pytest.mark.parametrize("ambient", [False, True])

@@ -8,8 +8,9 @@ from twosample_cli import l1_me, l1_scf, projected
 from twosample_cli.core.l1.searches import bump_leads, wave_leads
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.resampling.pvalue import decide
+from twosample_cli.core.screening import principal_axes
 from twosample_cli.core.survey.labellings import LABELLINGS, Labellings
-from twosample_cli.core.survey.leads import joint_rank, likeliest
+from twosample_cli.core.survey.leads import Lead, joint_rank, likeliest
 from twosample_cli.core.survey.moments import moment_leads
 from twosample_cli.core.survey.weighting import Weighting
 
@@ -62,6 +63,23 @@ def test_the_rank_is_uniform_without_a_difference(rng):
         joint_rank(survey(*np.split(rng.lognormal(size=(70, 2)), [25]), rng)) for _ in range(80)
     ]
     assert stats.kstest(ranks, "uniform", (0, LABELLINGS)).pvalue > 0.01
+
+
+def test_labellings_that_tie_with_the_true_one_count_against_it():
+    scores = np.repeat([5.0, 1.0], [7, LABELLINGS - 7])
+    assert joint_rank([Lead("mean", scores, np.ones((1, 1)))]) == 7
+
+
+def test_the_weights_have_a_mean_of_one():
+    weights = [Weighting(rank, 0.05).weight for rank in range(1, LABELLINGS + 1)]
+    assert np.mean(weights) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("width", [10, 200])
+def test_principal_axes_against_the_singular_vectors(rng, width):
+    rows = rng.normal(size=(300, width)) * np.append([20, 10], np.ones(width - 2))
+    overlaps = np.linalg.svd(rows, full_matrices=False).Vh[:2] @ principal_axes(rows, 2, rng)
+    assert np.abs(overlaps) == pytest.approx(np.eye(2), abs=0.01)
 
 
 @pytest.mark.parametrize("alpha", [0.06, 0.4])
