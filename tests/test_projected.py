@@ -3,7 +3,7 @@ import ot
 import pytest
 from conftest import checked, notes
 from scipy.spatial.distance import cdist
-from scipy.stats import qmc
+from scipy.stats import median_abs_deviation, qmc
 
 from twosample_cli import InputError, projected
 from twosample_cli.core.projection import ascent, objective, search
@@ -94,13 +94,11 @@ def test_a_direction_that_narrows_among_many_columns_is_found(rng):
     assert abs(loadings(projected(x, y, permutations=19))[0] @ way) > 0.9
 
 
-def test_a_few_wild_cells_hide_no_direction(rng):
-    x, y = rng.normal(size=(2, 300, 4))
-    y[:, 1] += 1
-    x[:6, 1] = 1e4
-    result = projected(x, y, scale="none")
-    assert result.reject
-    assert loadings(result)[0, 1] > 0.9
+def test_far_values_are_pulled_in_to_five_median_deviations(rng):
+    rows = rng.standard_cauchy((1001, 3))
+    reach = 5 * median_abs_deviation(rows)
+    expected = np.clip(rows - np.median(rows, axis=0), -reach, reach)
+    assert search.Limits.of(rows).apply(rows) == pytest.approx(expected, rel=0.02)
 
 
 def test_ambient_climbs_above_its_best_start(rng, monkeypatch):
