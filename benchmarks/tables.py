@@ -138,7 +138,6 @@ def speed_table(arguments):
     for rows, width in (150_000, 25), (2000, 768):
         pair = timing.gaussian_pair(rows, rows, width, 0.2)
         cases[f"{rows:,} x {width}"] = [pd.DataFrame(own.round(4)).add_prefix("c") for own in pair]
-    peers = [EVIDENTLY, LIGHTGBM]
     heading(
         "Seconds for the whole process",
         "CSV",
@@ -153,13 +152,17 @@ def speed_table(arguments):
         for name, frames in cases.items():
             for path, frame in zip(files, frames, strict=True):
                 frame.to_csv(path, index=False)
-            theirs = [timing.script(code, *files).seconds for code in (timing.FLOOR, *peers)]
+            theirs = [timing.script(code, *files).seconds for code in (timing.FLOOR, LIGHTGBM)]
+            peer = arguments.evidently, "-c", EVIDENTLY, *files
+            theirs.insert(1, timing.process(*peer).seconds if arguments.evidently else "")
             ours = timing.process(timing.TWOSAMPLE, "compare", *files)
             row(name, *theirs, ours, timing.call(compare, *frames))
 
 
 def main():
-    arguments = parser_for(__doc__, 192).parse_args()
+    parser = parser_for(__doc__, 192)
+    parser.add_argument("--evidently", help="a Python that has it, beside pandas 2")
+    arguments = parser.parse_args()
     for table in power_table, level_table, auc_table, share_table, speed_table:
         if wanted(arguments, table.__name__):
             table(arguments)

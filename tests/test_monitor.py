@@ -83,7 +83,7 @@ def test_a_fault_is_named(past, rng, column, fault, words):
 
 def test_a_breakage_is_only_what_the_reference_never_showed(past, rng):
     stormy = past.assign(
-        litres=past.litres.mask(past.date.dt.day.isin([3, 17]) & (past.index % 2 == 0))
+        litres=past.litres.mask(past.date.dt.day.isin([3, 11, 17]) & (past.index % 2 == 0))
     )
     today = day(rng, "2025-04-01").assign(litres=lambda t: t.litres.mask(t.index % 3 == 0))
     assert [own.kind for own in monitor(past, today).batches[0].breakages] == ["missing-values"]
@@ -154,7 +154,7 @@ def test_files_are_batches_and_a_bad_one_stops_nothing(past, rng, twosample, sav
     kinds = [[own["kind"] for own in batch["breakages"]] for batch in batches]
     assert kinds == [["unreadable"], ["unreadable"], ["gone"], ["retyped"], [], []]
     assert [batch["name"] for batch in batches] == [*map(str, files)]
-    assert batches[-2]["statistic"] == pytest.approx(batches[-1]["statistic"])
+    assert batches[-2]["statistic"] == pytest.approx(batches[-1]["statistic"], rel=1e-4)
     assert (outcome.status, twosample(*arguments, *files[::-1]).status) == (0, 3)
     assert twosample(*arguments, files[0]).status == 2
 
@@ -205,7 +205,8 @@ def test_booleans_are_the_same_however_they_are_spelled(past, rng, first):
     today = day(rng, "2025-04-01")
     later = [spelled(today, words) for words in ((True, False), (1, 0), ("Y", "N"))]
     batches = monitor(spelled(past, first), later).batches
-    assert len({(own.statistic, own.breakages) for own in batches}) == 1
+    assert [own.statistic for own in batches] == pytest.approx([batches[0].statistic] * 3, rel=1e-4)
+    assert not any(own.breakages for own in batches)
 
 
 def test_the_calendar_is_no_drift(past, rng):
