@@ -105,6 +105,8 @@ def _keep_freed_memory() -> None:
 
 def main() -> None:
     _keep_freed_memory()
+    if sys.argv[1:2] in (["compare"], ["monitor"]):  # they use no BLAS threads, so none need start
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports would set off collections that free nothing, and take a tenth of a small run.
     gc.set_threshold(100_000)
     # Left to their default, these end the process without removing the copy of piped input.

@@ -15,6 +15,7 @@ WIDEST_SPREAD = 2.0  # root mean square that a column may have, tails included
 LARGEST = float(np.finfo(float).max)
 SMALLEST = float(np.finfo(float).tiny)
 FARTHEST_STANDARD = 1e15  # its square fits float32
+THREADED_ROWS = 500_000  # memory: a column takes several copies, so longer ones go one at a time
 CELLS_AT_ONCE = 1 << 16
 
 
@@ -89,7 +90,9 @@ def fit_scaling(values: NDArray[Any], kind: str) -> Scaling:
             finite = finite if len(finite) else np.zeros(1)
             fitted[:, start + index] = _fit_sorted(finite[None], kind)[:, 0]
 
-    list(ordered_map(fit, range(0, values.shape[1], step)))
+    list(
+        (ordered_map if len(values) <= THREADED_ROWS else map)(fit, range(0, values.shape[1], step))
+    )
     return Scaling(kind, *fitted)
 
 
