@@ -1,9 +1,9 @@
 """A result in words and small tables, for the terminal and the report alike."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from twosample_cli.data.table import whole_name
 from twosample_cli.render.batches import batch_sections, batches_facts, batches_verdict
 from twosample_cli.render.changes import change_sections
 from twosample_cli.render.locations import location_sections
@@ -74,7 +74,7 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
 
 def _whole(columns: Sequence[str]) -> list[str]:
     """With each vector's items as one."""
-    counts = Counter(re.sub(r"\[[0-9]+\]$", "", name) for name in columns)
+    counts = Counter(map(whole_name, columns))
     return [name + f" ({count:,} items)" * (count > 1) for name, count in counts.items()]
 
 

@@ -32,7 +32,7 @@ class Seen:
     view: View
     owners: Array  # findings x the columns that each counts against
     z: Array  # of each feature, under the observed labels; positive where the first sample has more
-    evidence: Array  # findings x labellings, the observed first; but for margins, that alone
+    evidence: Array  # findings x labellings: the observed one, and for margins the others too
     strength: Array  # each finding's evidence by Student's t, which no difference saturates
     maxima: Array  # the strongest finding's evidence, for each labelling
 

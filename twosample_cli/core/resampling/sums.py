@@ -24,33 +24,26 @@ class GroupSums:
     groups: Groups
     sums: Array  # groups x features, about the mean of all rows
     mean: Array
-    variance: Array | None = None  # of each feature, from row to row
     observed: Array | None = None  # differences that stand in for these groups' own
 
     @classmethod
-    def of(
-        cls, rows: Array, groups: Groups, features: Features, with_variance: bool = False
-    ) -> "GroupSums":
+    def of(cls, rows: Array, groups: Groups, features: Features) -> "GroupSums":
         order = np.argsort(groups.of_row, kind="stable")
         typical = features(rows[:: len(rows) // 16 + 1]).mean(axis=0)
 
-        def summed(part: slice) -> tuple[Array, Array, Array]:
+        def summed(part: slice) -> tuple[Array, Array]:
             values = features(rows[order[part]])
             own, index, counts = np.unique(groups.of_row[order[part]], False, True, True)
-            squares = np.square(values - typical).sum(axis=0) if with_variance else 0 * typical
             if len(own) < len(values):
                 values = (index == np.arange(len(own))[:, None]).astype(values.dtype) @ values
-            return own, values - counts.astype(values.dtype)[:, None] * typical, squares
+            return own, values - counts.astype(values.dtype)[:, None] * typical
 
         parts = blocks(len(rows), 1, BLOCK_ROWS)
-        sums, squares = np.zeros((len(groups.sizes), len(typical)), typical.dtype), 0.0 * typical
+        sums = np.zeros((len(groups.sizes), len(typical)), typical.dtype)
         results = ordered_map(summed, parts) if len(parts) > 8 else map(summed, parts)
-        for own, values, squared in track(results, "Summing features", len(parts)):
+        for own, values in track(results, "Summing features", len(parts)):
             sums[own] += values
-            squares += squared
-        centred = cls.centred(groups, sums, typical)
-        variance = np.maximum(squares / len(rows) - np.square(centred.mean - typical), 0)
-        return replace(centred, variance=variance if with_variance else None)
+        return cls.centred(groups, sums, typical)
 
     @classmethod
     def centred(cls, groups: Groups, sums: Array, origin: Array) -> "GroupSums":
@@ -89,11 +82,8 @@ class GroupSums:
         """The same differences, beside the labellings of some rows taken one by one."""
         independent = Design(design.labels)
         some = independent.split(1, STAND_IN_ROWS, rng)[0]
-        sums = GroupSums.of(rows[some], Groups.of(independent.take(some)), features, True)
+        sums = GroupSums.of(rows[some], Groups.of(independent.take(some)), features)
         if len(some) == len(rows):
             return sums
         observed = self.groups.weights(self.groups.first) @ self.sums
-        if self.variance is not None and sums.variance is not None:
-            # These rows may have missed a feature's rare values, and so most of its noise.
-            observed *= np.sqrt(sums.variance / (self.variance + 1e-12)).astype(observed.dtype)
         return replace(sums, observed=observed)

@@ -12,7 +12,7 @@ import numpy as np
 from twosample_cli.data.batches.arrivals import Arrival, Opener, Stretches, whole_tables
 from twosample_cli.data.batches.periods import DAY, Period
 from twosample_cli.data.batches.reader import Reader
-from twosample_cli.data.batches.reference import Reference, load_reference
+from twosample_cli.data.batches.reference import FEWEST_BATCHES, Reference, load_reference
 from twosample_cli.data.read.sources import is_path, open_table
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
@@ -86,7 +86,9 @@ def _reference_table(source: Any, reading: Reading) -> Table:
 def _period_of(openers: Sequence[Opener], time: str | None, reader: Reader) -> Period | None:
     """The one that the first batches span, unless the reference's parts are such batches."""
     if not reader.clock or (
-        reader.reference.parts[3:] and not time and not reader.reference.partitions
+        reader.reference.parts[FEWEST_BATCHES - 1 :]
+        and not time
+        and not reader.reference.partitions
     ):
         return None
     spans = []

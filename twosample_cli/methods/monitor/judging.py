@@ -35,19 +35,17 @@ class Judge:
         by_column = np.zeros(len(columns) + 1)
         for owners in standard.owners:
             np.maximum.at(by_column, owners, sizes)
-        by_column, p_values = (
-            by_column[:-1],
-            np.maximum(yardstick.p_values(by_column[:-1]), p_value),
-        )
-        changes = [
-            ColumnChange(columns[j].name, float(p_values[j]), NO_CHANGE)
-            for j in np.argsort(-by_column, kind="stable")
-        ]
-        raw = cells[:, : len(columns)]
+        by_column, raw = by_column[:-1], cells[:, : len(columns)]
         breakages = [*arrival.breakages, *self.precedents.untested(arrival.name, cells)]
         if p_value <= self.alpha:
             sides = self._sides(raw, codes, scores, p_value)
             changes = [self._change(sides, j) for j in sides.blame.order.tolist()]
+        else:
+            p_values = np.maximum(yardstick.p_values(by_column), p_value)
+            changes = [
+                ColumnChange(columns[j].name, float(p_values[j]), NO_CHANGE)
+                for j in np.argsort(-by_column, kind="stable")
+            ]
         # What a few batches never showed may yet be ordinary, so there the score must agree.
         if p_value <= self.alpha or self.alpha * len(yardstick.ordinary) >= ENOUGH_PRECEDENTS:
             breakages += self.precedents.strays(arrival.name, raw, sizes)

@@ -18,6 +18,7 @@ from twosample_cli.core.monitor.yardstick import Yardstick
 from twosample_cli.core.resampling.groups import Groups
 from twosample_cli.data.batches.reference import Cut, Reference
 from twosample_cli.data.encode.precision import FINE, SINGLE_STEP
+from twosample_cli.data.sample.reservoir import spans_of
 from twosample_cli.errors import InputError
 from twosample_cli.methods.compare.pair import Fitted
 
@@ -85,8 +86,7 @@ class Standard:
     @cached_property
     def spans(self) -> list[slice]:
         """Each view's features."""
-        ends = np.cumsum([view.width for view in self.fitted.views]).tolist()
-        return [*map(slice, [0, *ends], ends)]
+        return spans_of([view.width for view in self.fitted.views])
 
     @cached_property
     def owners(self) -> Array:
