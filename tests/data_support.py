@@ -3,13 +3,16 @@
 import numpy as np
 
 from twosample_cli.api import pick
-from twosample_cli.data.load import Holding, load_samples, load_series
+from twosample_cli.data.sample.gathering import Request
+from twosample_cli.data.sample.loading import load_samples
+from twosample_cli.data.samples import Holding
+from twosample_cli.data.series.loading import load_series
 from twosample_cli.options import Dependence, Grouping, Reading, Selection
 
 
 def load(*sources, holding=None, seed=0, **options):
-    groups = (pick(group, options) for group in (Reading, Selection, Grouping, Dependence))
-    return load_samples(sources, *groups, holding or Holding(), np.random.default_rng(seed))
+    request = Request(*(pick(own, options) for own in (Reading, Selection, Grouping, Dependence)))
+    return load_samples(sources, request, holding or Holding(), np.random.default_rng(seed))
 
 
 def series(source, time=None, **options):

@@ -216,7 +216,8 @@ def test_rare_levels_are_not_pooled(rng):
 def test_trees_find_what_no_view_spells_out(rng):
     x, y = rng.uniform(size=(2, 8000, 12))
     lost = (y[:, :4] > 0.16).all(axis=1)
-    assert compare(x, y[~lost], permutations=19).effect.auc > 0.744  # the best is 0.749
+    # The best is 0.50, and the views alone reach 0.44.
+    assert compare(x, y[~lost], permutations=19).effect.share > 0.46
 
 
 def test_scores_find_the_rows(rng, twosample, save, tmp_path):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from data_support import cells, kept, left_out, load, note
 
-from twosample_cli.data.load import load_points
+from twosample_cli.data.points import load_points
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
 
@@ -121,7 +121,7 @@ def test_categories_share_one_encoding_and_new_levels_are_named():
 @pytest.mark.parametrize("levels", [2, 10, 200])
 def test_a_category_weighs_as_much_as_a_number(rng, levels):
     samples = load(*rng.choice([f"level {i}" for i in range(levels)], (2, 2000)))
-    assert pooled(samples).var(axis=0).sum() == pytest.approx(1)
+    assert pooled(samples).var(axis=0, dtype=float).sum() == pytest.approx(1)
     assert samples.x.shape[1] == min(levels, 50)
 
 

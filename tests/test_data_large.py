@@ -11,8 +11,8 @@ import pytest
 from data_support import cells, kept, left_out, load, write
 
 from twosample_cli.data import table
-from twosample_cli.data.load import Holding
 from twosample_cli.data.read import parquet
+from twosample_cli.data.samples import Holding
 from twosample_cli.errors import InputError
 
 N = 6_000

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 
 import twosample_cli
 from twosample_cli import InputError, compare, l1_me
-from twosample_cli.data.load import Holding
+from twosample_cli.data.samples import Holding
 
 TESTS = ["compare", "l1_me", "l1_scf", "rank_energy", "soft_rank", "projected", "mmd"]
 

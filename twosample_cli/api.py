@@ -24,14 +24,14 @@ def pick(group: type[Group], values: Mapping[str, Any]) -> Group:
 
 
 def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Result:
-    from twosample_cli.data.load import load_points, load_samples, load_series
-
     settings = pick(method.settings, values)
     reading, selection = pick(Reading, values), pick(Selection, values)
     # Separate streams, so that how the rows were stored does not reach the test's choices.
     reading_rng, rng = np.random.default_rng(settings.seed).spawn(2)
     undecided = Finding(Decision(0.0, 0.0, 1.0), {}, method.undecided, calibration="none")
     if method.takes_series:
+        from twosample_cli.data.series.loading import load_series
+
         keys = {name: values[name] for name in ("time", "by", "label") if name in values}
         series = load_series(sources[0], reading, selection, **keys)
         finding = method.run(series, settings, rng) if series.encoding.columns else undecided
@@ -43,11 +43,15 @@ def run(method: Method, sources: Sequence[Any], values: Mapping[str, Any]) -> Re
         watch = load_batches(sources, reading, selection, *cut, reading_rng)
         finding, held = method.run(watch, settings, rng), (len(watch.reference.raw),)
         return assemble(method.name, watch.reference, held, settings, finding)
+    from twosample_cli.data.sample.gathering import Request
+    from twosample_cli.data.sample.loading import load_samples
+
     groups = pick(Grouping, values), pick(Dependence, values)
-    samples = load_samples(
-        sources, reading, selection, *groups, method.holding, reading_rng, values.get("scheduler")
-    )
+    request = Request(reading, selection, *groups, values.get("scheduler"))
+    samples = load_samples(sources, request, method.holding, reading_rng)
     if samples.encoding.columns and values.get("at") is not None:
+        from twosample_cli.data.points import load_points
+
         points = load_points(values["at"], reading, samples.encoding)
         settings = pick(method.settings, {**values, "at": points})
     try:

@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 MOST_WORKERS = 8
+THREADED_ROWS = 20_000  # work on fewer mostly holds the interpreter lock
 
 
 def worker_count() -> int:
@@ -69,6 +70,20 @@ def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterato
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def each(work: Callable[[Item], Value], items: Iterable[Item], rows: int) -> list[Value]:
+    """For work on so many rows an item: on every core, if that pays."""
+    return list((ordered_map if rows >= THREADED_ROWS else map)(work, items))
+
+
+def side_by_side(first: Callable[[], Item], second: Callable[[], Value]) -> tuple[Item, Value]:
+    """`second` must be brief, since Ctrl-C stops only the first."""
+    if worker_count() == 1:
+        return first(), second()
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(second)
+        return first(), other.result()
 
 
 def exhaust_both(first: Iterable[Any], second: Iterable[Any]) -> None:

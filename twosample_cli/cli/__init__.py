@@ -1,11 +1,13 @@
 """The `twosample` command: the one place that prints errors and chooses an exit status."""
 
+import atexit
 import ctypes
 import gc
 import os
 import signal
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -96,14 +98,25 @@ def _fail(message: str, status: int) -> int:
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands each large array back to the kernel, and faulting it in again takes a tenth of
-    a run. These are its M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
+    """glibc hands each array back to the kernel, and faulting it in again takes a tenth of a run.
+    Whole batches must still go back. These are its M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        libc.mallopt(-3, 16 << 20)
+        libc.mallopt(-3, 3 << 20)
         libc.mallopt(-1, 64 << 20)
 
 
+def _leave(statuses: list[int]) -> None:
+    """Taking the modules apart would cost a tenth of a small run, and nothing needs it."""
+    for status in statuses:
+        with suppress(OSError, ValueError, AttributeError):  # closed, as has been reported
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status)
+
+
 def main() -> None:
+    statuses: list[int] = []
+    atexit.register(_leave, statuses)  # so that it runs last, after temporary files are removed
     _keep_freed_memory()
     if sys.argv[1:2] in (["compare"], ["monitor"]):  # they use no BLAS threads, so none need start
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -113,6 +126,5 @@ def main() -> None:
     for number in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
-    status = run(sys.argv[1:])
-    gc.freeze()  # spares the collections at exit
-    sys.exit(status)
+    statuses.append(run(sys.argv[1:]))
+    sys.exit(*statuses)

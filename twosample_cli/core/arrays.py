@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+CACHED_CELLS = 2**17  # speed: a few arrays of this size fit a core's own cache
 
 
 def blocks(rows: int, width: int, cells: int = 2**20) -> list[slice]:
@@ -17,6 +18,13 @@ def blocks(rows: int, width: int, cells: int = 2**20) -> list[slice]:
 def subsample(rows: Array, most: int, rng: np.random.Generator) -> Array:
     """At most `most` of the rows, in random order."""
     return rows[rng.choice(len(rows), min(most, len(rows)), replace=False)]
+
+
+def soft_maximum(values: Array) -> Array:
+    """log sum exp, over the first axis. Terms are floored, since subnormal numbers are slow."""
+    top = values.max(axis=0)
+    below = values - top
+    return top + np.log(np.exp(below.clip(-30, 0, out=below), out=below).sum(axis=0))
 
 
 @np.errstate(all="ignore")

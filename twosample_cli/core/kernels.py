@@ -12,11 +12,13 @@ KernelName = Literal["energy", "gaussian", "laplace"]
 
 def squared_distances(a: Array, b: Array) -> Array:
     """|a_i - b_j|^2 by one matrix product, about a central point so offsets cost no digits."""
-    origin = np.sort(a[:3], axis=0)[min(len(a), 3) // 2]
-    a, b = a - origin, b - origin
-    squared = (-2 * a) @ b.T
-    squared += np.einsum("ij,ij->i", a, a)[:, None]
-    squared += np.einsum("ij,ij->i", b, b)
+    origin = np.sort(b[:3], axis=0)[min(len(b), 3) // 2]
+    left, right = (np.ones((len(own), own.shape[1] + 2), np.result_type(a, b)) for own in (a, b))
+    for padded, own, place in (left, a, -2), (right, b, -1):
+        offsets = np.subtract(own, origin, out=padded[:, :-2])
+        padded[:, place] = np.einsum("ij,ij->i", offsets, offsets)
+    right[:, :-2] *= -2
+    squared = left @ right.T
     return squared.clip(0, np.inf, out=squared)
 
 
@@ -39,8 +41,8 @@ def gram(a: Array, b: Array, kernel: KernelName, bandwidth: float = 1.0) -> Arra
 def median_distance(points: Array, rng: np.random.Generator, rows: int = 400) -> float:
     """The median distance over random pairs of rows that differ; 1 if there are none."""
     some = subsample(points, rows, rng)
-    gaps = np.vstack([some - np.roll(some, lag, axis=0) for lag in range(1, 9)])
-    squared = np.einsum("ij,ij->i", gaps, gaps)
+    gaps = (some - np.roll(some, lag, axis=0) for lag in range(1, 9))
+    squared = np.concatenate([np.einsum("ij,ij->i", own, own) for own in gaps])
     distinct = np.sort(squared[squared > 0])
     return float(np.sqrt(distinct[len(distinct) // 2])) if distinct.size else 1.0
 
@@ -69,4 +71,4 @@ class LandmarkFeatures:
 
     def similarities(self, rows: Array) -> Array:
         """Times `basis` these are the features; sum over rows first, and multiply once."""
-        return gram(rows, self.landmarks, self.kernel, self.bandwidth)
+        return gram(rows, self.landmarks.astype(rows.dtype), self.kernel, self.bandwidth)

@@ -29,6 +29,7 @@ def kernel_test(
     if design.lingering:  # which is allowed for feature by feature
         return linear_kernel_test(pooled, design, kernel, bandwidth, budget)
 
+    pooled = np.asarray(pooled, float)
     # Taking out each row's typical similarity changes no statistic. What is left has no large
     # part that must cancel, so single precision, at twice the speed, is enough for the null.
     typical = gram(pooled[:: len(pooled) // 32 + 1], pooled, kernel, bandwidth).mean(axis=0)
@@ -76,7 +77,7 @@ def linear_kernel_test(
     transform: Callable[[Array], Array] = lambda rows: rows,
 ) -> Decision:
     """The same test of `transform(rows)` in linear time, through landmarks; the level is exact."""
-    landmarks = transform(subsample(pooled, LANDMARKS, budget.rng))
+    landmarks = transform(subsample(pooled, LANDMARKS, budget.rng)).astype(float)
     fitted = LandmarkFeatures.fit(landmarks, kernel, bandwidth)
 
     def features(rows: Array) -> Array:
@@ -108,7 +109,7 @@ def paired_terms(pooled: Array, n: int, bandwidth: float) -> Array:
     x1, x2, y1, y2 = x[:count], x[count : 2 * count], y[:count], y[count : 2 * count]
 
     def kernel(a: Array, b: Array) -> Array:
-        gaps = a - b
+        gaps = np.subtract(a, b, dtype=float)
         return gaussian(np.vecdot(gaps, gaps), bandwidth)
 
     return kernel(x1, x2) + kernel(y1, y2) - kernel(x1, y2) - kernel(x2, y1)

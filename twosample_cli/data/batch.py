@@ -36,6 +36,10 @@ class Batch:
 
         return Batch(self.rows[index], numbers, {c: take(w, index) for c, w in self.words.items()})
 
+    def columns(self, places: list[int]) -> "Batch":
+        words = {new: self.words[old] for new, old in enumerate(places) if old in self.words}
+        return Batch(self.rows, self.numbers.T[places].T, words)
+
     def is_word(self, column: int) -> NDArray[Any]:
         if column not in self.words:
             return np.zeros(len(self), bool)

@@ -15,6 +15,7 @@ from twosample_cli.result import Breakage, Design, IgnoredColumn, Note
 Part = Callable[[], Iterator[tuple[int, NDArray[Any], NDArray[Any] | None]]]
 
 FEWEST_HELD = 1_000
+DOUBLE_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Holding:
 
     rows: int = 2_000_000
     cells: int = 20_000_000
+    spare_cells: int = 0  # a table up to this size is kept as read, for the pass over `rest`
     samples: int = 2  # the most that the test takes
     encoded: bool = True  # whether it reads `values`, where each level is a feature of its own
 
@@ -62,8 +64,13 @@ class Samples(Dataset):
 
     @cached_property
     def values(self) -> NDArray[Any]:
-        """Rows x features, one sample after the other: encoded and finite."""
-        return self.encoding.encode(*self.raw)
+        """Rows x features, one sample after the other: encoded and finite.
+
+        Many come in single precision, which holds scaled values without loss.
+        """
+        many = len(self.labels) * self.encoding.width > DOUBLE_CELLS
+        single = many and self.encoding.scaling.kind != "none"
+        return self.encoding.encode(*self.raw, dtype="float32" if single else float)
 
     @property
     def x(self) -> NDArray[Any]:

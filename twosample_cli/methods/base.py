@@ -149,12 +149,12 @@ def split(
     require_rows(samples, needed, " It learns on some and tests the others; compare needs fewer.")
     design = design_of(samples)
     training, test = (
-        Rows(samples.values[index], design.take(index))
+        Rows(samples.values.take(index, axis=0), design.take(index))
         for index in design.split(fraction, most, rng)
     )
     if min(*training.design.sizes, *test.design.sizes) < 2:
         raise TooFewUnits
-    return training, test
+    return replace(training, values=training.values.astype(float, copy=False)), test
 
 
 def column_starts(samples: Dataset) -> Array:

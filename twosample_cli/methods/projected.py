@@ -114,7 +114,7 @@ def _ambient(samples: Samples, settings: ProjectedSettings, rng: np.random.Gener
     if design.lingering:  # the maximum has no features in which to allow for that
         raise TooFewUnits
     unscaled = samples.encoding.scaling.kind == "none"  # as in the paper, nothing is pulled in
-    rows = samples.values - np.median(samples.values, axis=0)
+    rows = samples.values - np.median(samples.values, axis=0).astype(float)
     rows = rows if unscaled else Limits.of(rows).apply(rows)
     dimensions = settings.dimensions or min(AMBIENT_DIMENSIONS, width)
     epsilon = settings.epsilon or settings.epsilon_for(rows) * math.sqrt(dimensions / width)

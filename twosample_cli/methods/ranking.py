@@ -69,7 +69,7 @@ def rank_test(pooled: Array, design: Design, settings: RankSettings, budget: Bud
     hard, size = not isinstance(settings, SoftSettings), MAP_ROWS
     if not hard and len(pooled) > MANY_ROWS:
         size = min(max(COARSE_MAP_ROWS, POINTS_A_COLUMN * pooled.shape[1]), MAP_ROWS)
-    rows = pooled if exact else subsample(pooled, size, rng)
+    rows = np.asarray(pooled if exact else subsample(pooled, size, rng), float)
     reference = reference_points(len(rows), rows.shape[1], rng, hard)
     parameters: dict[str, Any] = {"form": "exact" if exact else "linear", "kernel": settings.kernel}
     if exact and hard:

@@ -13,7 +13,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array, count_below
 from twosample_cli.core.compare.digits import find_steps, roundness
-from twosample_cli.parallel import ordered_map
+from twosample_cli.parallel import each
 
 MISSING = 0
 # Speed: knots in all the columns together, and in one. 24 keep 99% of a rank test's efficiency.
@@ -127,7 +127,7 @@ class Coding:
             if column in self.level_rows:
                 codes[self.level_rows[column]] = np.nan_to_num(cells + 1)
 
-        list((ordered_map if rows > 10_000 else map)(fill, range(width)))
+        each(fill, range(width), rows)
         return codes
 
     @cached_property

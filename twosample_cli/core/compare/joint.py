@@ -9,7 +9,6 @@ import numpy as np
 from twosample_cli.core.arrays import Array, blocks
 from twosample_cli.core.compare.summing import sums_by_group
 from twosample_cli.core.compare.views.base import Scores, View
-from twosample_cli.core.compare.views.margins import Margins
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.resampling.groups import Budget, Groups
 from twosample_cli.core.resampling.pvalue import Decision, decide, tail
@@ -90,8 +89,8 @@ class Standardised:
         owned = (self.view.owners >= 0).any(axis=1)
         for part in blocks(len(contrasts), 1, LABELLINGS_AT_ONCE):
             statistics, evidence = self.score(contrasts[part])
-            if not self.kept or isinstance(self.view, Margins):
-                self.kept.append(evidence)
+            if self.view.marginal or not self.kept:
+                self.kept.append(evidence if self.view.marginal else evidence[:, :1].copy())
             top = evidence.max(axis=0, initial=0)
             blame = top if owned.all() else evidence[owned].max(axis=0, initial=0)
             self.batches.append({"top": top, "blame": blame, **statistics})
@@ -102,7 +101,7 @@ class Standardised:
     def shares(self) -> dict[str, Array]:
         """For each labelling, each statistic's weight over its p."""
         # Few units can seldom single out one feature of thousands, so margins get more alpha.
-        favour = FAVOUR if self.units < FAVOURING_UNITS and isinstance(self.view, Margins) else 1
+        favour = FAVOUR if self.units < FAVOURING_UNITS and self.view.marginal else 1
         return {
             name: favour
             * weight
@@ -115,10 +114,8 @@ class Standardised:
         z = self.sums @ self.observed[:, None]
         t = z / np.sqrt(np.maximum(1 - np.square(z) / self.units, 1e-4))
         strength = self.view.score(t, np.square(t), self.spread).evidence[:, 0]
-        evidence = np.hstack(self.kept)[:, : None if isinstance(self.view, Margins) else 1]
-        return Seen(
-            self.view, self.view.owners, z[:, 0], evidence.copy(), strength, self.gathered("top")
-        )
+        evidence, maxima = np.hstack(self.kept), self.gathered("top")
+        return Seen(self.view, self.view.owners, z[:, 0], evidence, strength, maxima)
 
 
 def joint_test(

@@ -1,8 +1,10 @@
 """How far apart one column's two samples are, in the numbers that people script against."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from twosample_cli.core.arrays import Array
 
@@ -17,17 +19,13 @@ def variation(first: Array, second: Array) -> float:
     sample. That leaves chance nothing, where half the sum of the gaps would grow with the cells.
     """
     n, m = (max(own.sum(axis=-1).max(), 1) for own in (first, second))
-    a, b = np.array([first - 1, first]).clip(0), np.array([second, second - 1]).clip(0)
+    a, b = np.maximum(np.array([[first - 1, first], [second, second - 1]]), 0)
     z = (b / m - a / n) / np.sqrt((a + b) / (n * m) + 1e-300)
     # Among more cells, one must stand further out to be believed.
-    doubt = 0.5 + 0.4 * np.log(
-        np.maximum(np.count_nonzero(first + second, axis=-1, keepdims=True), 1)
-    )
-    gaps = []
-    for sign in 1, -1:
-        judged = 0.5 + np.tanh(sign * z - doubt) / 2
-        gaps.append(sign * (np.vecdot(second, judged[1]) / m - np.vecdot(first, judged[0]) / n))
-    return float(np.clip(np.max(gaps), 0, 1))
+    doubt = 0.5 + 0.4 * np.log(np.maximum((first + second > 0).sum(axis=-1, keepdims=True), 1))
+    judged = 0.5 + np.tanh(np.array([z, -z]) - doubt) / 2
+    rise, fall = np.vecdot(judged[:, 1], second / m) - np.vecdot(judged[:, 0], first / n)
+    return float(min(max(rise.max(), -fall.min(), 0), 1))
 
 
 def unshared(first: Array, second: Array) -> float:
@@ -43,15 +41,20 @@ def ordered_variation(first: Array, second: Array, rows: tuple[int, int]) -> flo
     """Of sorted numbers, out of so many rows; the others are missing."""
     if not (len(first) and len(second)):
         return max(len(first) / rows[0], len(second) / rows[1])
-    places = np.arange(1, PARTS) / PARTS
-    ends = [own[(places * len(own)).astype(int)] for own in (first, second)]
+    ends = [own[np.arange(1, PARTS) * len(own) // PARTS] for own in (first, second)]
     cuts = np.sort(np.concatenate(ends))[::2]
     tables = []
     for own, size in zip((first, second), rows, strict=True):
         # A tied cut has a cell of its own.
-        below = np.sort(np.append(own.searchsorted(cuts), own.searchsorted(cuts, "right")))
-        tables.append(np.diff(np.concatenate([[0], below, [len(own), size]])) @ _PARTITIONS)
+        below = own.searchsorted(cuts), own.searchsorted(cuts, "right"), [0, len(own), size]
+        tables.append(_between(below) @ _PARTITIONS)
     return variation(*(table.reshape(-1, 2 * PARTS) for table in tables))
+
+
+def _between(counts: Sequence[ArrayLike]) -> Array:
+    """The rows in each cell, from the rows below each cut, in any order."""
+    ordered = np.sort(np.concatenate(counts))
+    return ordered[1:] - ordered[:-1]
 
 
 def _partitions() -> Array:
@@ -76,13 +79,7 @@ def decile_counts(first: Array, second: Array, rows: tuple[int, int]) -> tuple[A
     # A column that is mostly its largest value would otherwise have one bin.
     top = first[-1:][: len(cuts) and int(cuts[-1] == first[-1])]
     return tuple(
-        np.diff(
-            np.sort(
-                np.hstack(
-                    [0, own.searchsorted(cuts, "right"), own.searchsorted(top), len(own), size]
-                )
-            )
-        )
+        _between([own.searchsorted(cuts, "right"), own.searchsorted(top), [0, len(own), size]])
         for own, size in zip((first, second), rows, strict=True)
     )
 

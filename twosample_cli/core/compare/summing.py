@@ -8,7 +8,7 @@ from twosample_cli.core.arrays import Array, blocks
 from twosample_cli.core.compare.views.base import CellView, RowView, View
 from twosample_cli.core.resampling.groups import Groups
 from twosample_cli.core.resampling.sums import GroupSums
-from twosample_cli.parallel import ordered_map
+from twosample_cli.parallel import each, ordered_map
 from twosample_cli.progress import track
 
 LONGEST_RUN, BLOCK_ROWS, BLOCK_RUNS = 256, 2_048, 64  # speed: their factors stay in cache
@@ -48,7 +48,7 @@ def _tally(views: list[tuple[CellView, Array]], codes: Array, of_row: Array, cou
             sums[:, start : start + table.shape[1]] = counts @ table[:size]
 
     rows = sorted({row for view, _ in views for row in view.tables})
-    list((ordered_map if len(of_row) > 10_000 else map)(fill, rows))
+    each(fill, rows, len(of_row))
 
 
 def _runs(order: Array, sizes: Array, used: Array) -> tuple[Array, Array, Array]:

@@ -9,22 +9,25 @@ from typing import Self
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import CACHED_CELLS, Array, blocks
 from twosample_cli.core.kernels import gaussian
 
 
 def _bumps(centres: Array, weights: Array, rows: Array) -> Array:
-    if not weights.all():
-        used = np.flatnonzero(weights)
-        centres, weights, rows = centres[:, used], weights[used], rows[:, used]
+    used = slice(None) if weights.all() else np.flatnonzero(weights)
+    centres, weights = centres[:, used], weights[used]
     # About a central one, so that an offset costs no digits.
     origin = np.sort(centres[:3], axis=0)[min(len(centres), 3) // 2]
-    offsets = rows - origin.astype(rows.dtype)
-    offsets *= weights.astype(rows.dtype)
-    squared = np.einsum("ij,ij->i", offsets, offsets)[None]
-    if len(centres) > 1:
-        others = ((centres - origin) * weights).astype(rows.dtype)
-        squared = (-2 * others) @ offsets.T + squared + np.vecdot(others, others)[:, None]
+    others = (centres - origin) * weights
+    origin, weights, others = (own.astype(rows.dtype) for own in (origin, weights, others))
+    squared = np.empty((len(centres), len(rows)), rows.dtype)
+    for part in blocks(len(rows), len(weights), CACHED_CELLS):
+        offsets = rows[part, used] - origin
+        offsets *= weights
+        squared[:, part] = np.einsum("ij,ij->i", offsets, offsets)
+        if len(centres) > 1:
+            squared[:, part] += (-2 * others) @ offsets.T
+    squared += np.vecdot(others, others)[:, None]
     return gaussian(squared, 1.0)
 
 

@@ -23,7 +23,6 @@ CANDIDATES, MOST_NEIGHBOURS = 128, 1_000  # speed: rows that are tried, and that
 class Regions:
     """Region j holds the rows with mixes[j] . features(row) >= cuts[j]."""
 
-    features: FeatureMap
     mixes: Array  # locations x features
     cuts: Array
 
@@ -31,17 +30,17 @@ class Regions:
     def fit(cls, features: FeatureMap, rows: Array, design: Design) -> "Regions":
         values, contrast = features(rows), design.contrast()
         if not isinstance(features, Fourier):
-            return cls(features, np.eye(len(values)), _best_cuts(values, contrast)[0])
+            return cls(np.eye(len(values)), _best_cuts(values, contrast)[0])
         # The phase at which the samples differ most, or the opposite one.
         cos, sin = np.split(values @ contrast + 1e-300, 2)
         mixes = np.hstack([np.diag(cos), np.diag(sin)]) / np.hypot(cos, sin)[:, None]
         (highs, high), (lows, low) = (_best_cuts(s * mixes @ values, contrast) for s in (1, -1))
         mixes[low > high] *= -1
-        return cls(features, mixes, np.where(low > high, lows, highs))
+        return cls(mixes, np.where(low > high, lows, highs))
 
-    def hold(self, rows: Array, at_least_one: bool = False) -> Array:
-        """Locations x rows."""
-        heights = self.mixes @ self.features(rows)
+    def hold(self, values: Array, at_least_one: bool = False) -> Array:
+        """Locations x rows, from features x rows."""
+        heights = self.mixes @ values
         cuts = np.minimum(self.cuts, heights.max(axis=1)) if at_least_one else self.cuts
         return heights >= cuts[:, None]
 

@@ -8,7 +8,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.kernels import gaussian, median_distance, squared_distances
 from twosample_cli.core.survey.labellings import Labellings
-from twosample_cli.core.survey.leads import FEW_COLUMNS, NARROW, Lead, soft_maximum
+from twosample_cli.core.survey.leads import FEW_COLUMNS, NARROW, Lead, soft_best
 
 # Power against speed: a region of 2% of the rows holds some centres, unless the rows are many.
 CENTRES, CENTRES_A_COLUMN, BUMP_CELLS = (48, 192), 64, 2**20
@@ -52,11 +52,11 @@ def bump_leads(
             own = np.maximum(own, labellings.z_scores(sums - slopes * wider, 1 / len(rows)) ** 2)
         squares.append(own)
         wider = sums
-    level = np.argmax([soft_maximum(own[:1])[0] for own in squares])
+    level = np.argmax([soft_best(own[:1])[0] for own in squares])
     best = centres[np.argsort(-squares[level][0], kind="stable")]
     vectors = np.column_stack([best, np.full(len(best), bandwidths[level])])
     yield Lead(
-        "place", soft_maximum(np.hstack(squares)), vectors, _trust(rows) if windowed else NARROW
+        "place", soft_best(np.hstack(squares)), vectors, _trust(rows) if windowed else NARROW
     )
 
 
@@ -91,7 +91,7 @@ def wave_leads(rows: Array, labellings: Labellings) -> Iterator[Lead]:
     best = np.argsort(-squares[0], kind="stable")[:POOL]
     frequencies = lattice * steps
     turns = np.vecdot(frequencies @ (rows.T @ rows / len(rows)), frequencies)
-    scores = soft_maximum(squares[:, turns >= min(SLOW**2, turns.max())])
+    scores = soft_best(squares[:, turns >= min(SLOW**2, turns.max())])
     yield Lead("waves", scores, np.column_stack([frequencies[best], costs[best]]), _trust(rows))
 
 

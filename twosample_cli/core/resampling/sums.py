@@ -13,7 +13,7 @@ from twosample_cli.core.resampling.lingering import discounted
 from twosample_cli.parallel import ordered_map
 from twosample_cli.progress import track
 
-BLOCK_ROWS = 512  # speed: their features stay in cache
+BLOCK_ROWS = 1_024  # speed: their features stay in cache
 STAND_IN_ROWS = 500  # speed: of each sample, for the null that independent rows would have
 
 Features = Callable[[Array], Array]  # of a block of rows; blind to the labels
@@ -28,19 +28,21 @@ class GroupSums:
 
     @classmethod
     def of(cls, rows: Array, groups: Groups, features: Features) -> "GroupSums":
-        order = np.argsort(groups.of_row, kind="stable")
+        # Narrow integers are sorted by radix, in linear time.
+        of_row = groups.of_row.astype(np.min_scalar_type(len(groups.sizes)))
+        order = np.argsort(of_row, kind="stable")
         typical = features(rows[:: len(rows) // 16 + 1]).mean(axis=0)
 
         def summed(part: slice) -> tuple[Array, Array]:
-            values = features(rows[order[part]])
-            own, index, counts = np.unique(groups.of_row[order[part]], False, True, True)
+            values, owners = features(rows.take(order[part], axis=0)), of_row[order[part]]
+            own, counts = np.unique(owners, return_counts=True)
             if len(own) < len(values):
-                values = (index == np.arange(len(own))[:, None]).astype(values.dtype) @ values
+                values = (owners == own[:, None]).astype(values.dtype) @ values
             return own, values - counts.astype(values.dtype)[:, None] * typical
 
         parts = blocks(len(rows), 1, BLOCK_ROWS)
-        sums = np.zeros((len(groups.sizes), len(typical)), typical.dtype)
-        results = ordered_map(summed, parts) if len(parts) > 8 else map(summed, parts)
+        sums = np.zeros((len(groups.sizes), len(typical)))
+        results = ordered_map(summed, parts) if len(parts) > 4 else map(summed, parts)
         for own, values in track(results, "Summing features", len(parts)):
             sums[own] += values
         return cls.centred(groups, sums, typical)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, soft_maximum
 
 # Power: how far the runners-up add to the best of many squared z-scores. The mean of
 # exp(z^2 / 2 * 0.8) is the Bayes factor of one true z among them, drawn with a variance of 4.
@@ -59,11 +59,9 @@ def narrowed(
     return lead, columns, where
 
 
-def soft_maximum(squares: Array, sharpness: float = SHARPNESS) -> Array:
-    """2/s log sum exp(s z^2 / 2) along each row."""
-    top = squares.max(axis=1, keepdims=True)
-    shares = np.exp(np.maximum((squares - top) * (sharpness / 2), -30))
-    return top[:, 0] + 2 / sharpness * np.log(shares.sum(axis=1))
+def soft_best(squares: Array, sharpness: float = SHARPNESS) -> Array:
+    """2/s log sum exp(s z^2 / 2) along each row: the best of them, and a little for the others."""
+    return soft_maximum(squares.T * (sharpness / 2)) / (sharpness / 2)
 
 
 def joint_rank(leads: Sequence[Lead]) -> int:
@@ -73,5 +71,5 @@ def joint_rank(leads: Sequence[Lead]) -> int:
     """
     scores = np.column_stack([lead.scores for lead in leads]).astype(float)
     standard = (scores - scores.mean(axis=0)) / (scores.std(axis=0) + 1e-3)
-    joint = soft_maximum(standard, 3.0)  # a score's tail falls by about e^1.5 in each deviation
+    joint = soft_best(standard, 3.0)  # a score's tail falls by about e^1.5 in each deviation
     return int(np.count_nonzero(joint >= joint[0] - 1e-4))

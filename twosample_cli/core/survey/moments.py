@@ -9,7 +9,7 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.screening import principal_axes
 from twosample_cli.core.survey.labellings import Labellings
-from twosample_cli.core.survey.leads import FEW_COLUMNS, NARROW, ONE_COLUMN, Lead, soft_maximum
+from twosample_cli.core.survey.leads import FEW_COLUMNS, NARROW, ONE_COLUMN, Lead, soft_best
 
 
 class Detail(NamedTuple):
@@ -49,7 +49,7 @@ def moment_leads(
     evidence = np.maximum(np.square(shifts), np.square(widenings) - 1)
     with_shapes = np.maximum(evidence, _shapes(columns, labellings))
     best = with_shapes[0].argmax(keepdims=True)
-    yield Lead("one column", soft_maximum(with_shapes), best, ONE_COLUMN)
+    yield Lead("one column", soft_best(with_shapes), best, ONE_COLUMN)
     if width > FEW_COLUMNS:
         ranked = np.argsort(-evidence[0], kind="stable")
         bar = max(CLEAR, np.log(width))
@@ -85,7 +85,7 @@ def _joint_leads(
     if FEW_COLUMNS < width <= detail.columns:
         pairs = np.column_stack(np.triu_indices(width, 1))
         squares = np.square(labellings.z_scores(products[:, pairs[:, 0] * width + pairs[:, 1]]))
-        yield Lead("a pair of columns", soft_maximum(squares), pairs[squares[0].argmax()], NARROW)
+        yield Lead("a pair of columns", soft_best(squares), pairs[squares[0].argmax()], NARROW)
     changes = (labellings.weights @ products).reshape(-1, count, count)
     yield _spread(whitening.T @ changes @ whitening, to_columns)
     if width > FEW_COLUMNS:  # unwhitened, a direction that widens is also one that stands out

@@ -63,7 +63,7 @@ def soft_ranks(
             for part in blocks(len(new), len(centred))
         )
         sums = np.vstack([kernel @ columns for kernel in kernels])
-        return middle + sums[:, :-1] / sums[:, -1:]
+        return middle.astype(new.dtype) + sums[:, :-1] / sums[:, -1:]
 
     weighted = (centred * plan.scaling[:, None]).astype(dtype)
     ranks = middle + plan.kernel @ weighted / plan.totals[:, None]

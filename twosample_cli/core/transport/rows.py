@@ -19,7 +19,7 @@ class Frame:
     unit: float
 
     def place(self, rows: Array) -> Array:
-        rows = rows - self.centre
+        rows = rows - self.centre.astype(rows.dtype)
         limit = FARTHEST * self.unit
         if np.abs(rows).max() > limit:
             rows *= limit / np.maximum(np.abs(rows).max(axis=1, keepdims=True), limit)

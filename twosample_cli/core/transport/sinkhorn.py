@@ -20,7 +20,7 @@ MEMORY = 8  # speed: steps that Anderson acceleration combines
 # Numerical guards: kernel entries are at least exp(FLOOR), since subnormal numbers are slow, and
 # scalings stay within exp(+-REACH) of 1, so that the floor never carries mass.
 FLOOR, REACH = -55.0, 15.0
-SMALL_EXPONENT = 100.0  # speed: single precision then gets an entry right to about 1e-5
+SMALL_EXPONENT = 3_000.0  # speed: single precision then gets an entry right to about 3e-4
 
 
 @dataclass(frozen=True)
@@ -86,15 +86,15 @@ def gibbs_kernel(
 
     With `rough`, exponents are summed in the kernel's own precision if they are small.
     """
-    left = np.column_stack([points, np.ones(len(points))])
+    left = np.column_stack([points, np.ones(len(points), points.dtype)])
     right = np.vstack([reference.T, -potential]) / temperature
     if rough and np.abs(left).max() * np.abs(right).max() < SMALL_EXPONENT:
-        left, right = left.astype(dtype), right.astype(dtype)
+        left, right = left.astype(dtype, copy=False), right.astype(dtype)
     kernel: Array = np.empty((len(points), len(reference)), dtype)
     for rows in blocks(len(points), len(reference), 2**16 * (1 + points.shape[1] // 32)):
         scores, block = left[rows] @ right, kernel[rows]
         scores -= scores.max(axis=1, keepdims=True)
-        np.exp(np.maximum(scores, FLOOR, out=block, casting="same_kind"), out=block)
+        np.exp(scores.clip(FLOOR, 0, out=block, casting="same_kind"), out=block)
     return kernel
 
 

@@ -44,7 +44,7 @@ def numeric_label(values: Values, indexed: bool) -> str | None:
     if not (np.isfinite(present).all() and (present == np.floor(present)).all()):
         return None
     is_index = INDEX_NAME.fullmatch(name)
-    if _share_of_steps(pool, numbers, FEWEST_STEPS) == 1 or _never_repeats(pool, numbers):
+    if _counts_by_one(pool, numbers) or _never_repeats(pool, numbers):
         return INDEX if is_index else COUNTER
     named = is_index or ID_NAME.fullmatch(name)
     if not (named or NUMBERING_NAME.fullmatch(name)):
@@ -115,6 +115,14 @@ def _share_of_steps(pool: Pool, numbers: NDArray[Any], least: int) -> float:
         return 0
     own = np.concatenate([np.diff(numbers[span]) for span in _filled(pool, numbers)])
     return max(float(((by_row == step) | (own == step)).mean()) for step in (1, -1))
+
+
+@np.errstate(all="ignore")
+def _counts_by_one(pool: Pool, numbers: NDArray[Any]) -> bool:
+    # Most columns fail at their first step.
+    first = _filled(pool, numbers)[0]
+    gap, rows = (np.abs(np.diff(own[first][:2])) for own in (numbers, pool.batch.rows))
+    return all((gap == 1) | (gap == rows)) and _share_of_steps(pool, numbers, FEWEST_STEPS) == 1
 
 
 def _never_repeats(pool: Pool, numbers: NDArray[Any]) -> bool:

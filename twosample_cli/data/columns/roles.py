@@ -13,6 +13,7 @@ from twosample_cli.data.columns.values import Values
 from twosample_cli.data.phrases import quote
 from twosample_cli.data.sample.reservoir import Pool
 from twosample_cli.errors import InputError
+from twosample_cli.parallel import each
 from twosample_cli.result import Breakage
 
 EMPTY, RETYPED = "empty", "changed type"
@@ -37,8 +38,8 @@ class Judged(NamedTuple):
 def judge_columns(
     choice: Choice, pool: Pool, numerals: Numerals, day_first: bool | None = None
 ) -> list[Judged]:
-    judged = []
-    for place, chosen in enumerate(choice.columns):
+    def judged(place: int) -> Judged:
+        chosen = choice.columns[place]
         stored = chosen.stored * (len(pool.samples) // len(chosen.stored))  # groups share a table
         values = Values(chosen.name, pool, place, stored)
         try:
@@ -50,8 +51,9 @@ def judge_columns(
         if role.unfit == stamps.TIMESTAMP:
             with suppress(InputError):  # ambiguous dates stop nothing while they are not used
                 role = replace(role, times=stamps.read_column_times(values, day_first))
-        judged.append(Judged(chosen, values, role))
-    return judged
+        return Judged(chosen, values, role)
+
+    return each(judged, range(len(choice.columns)), len(pool.batch))
 
 
 def find_role(values: Values, numerals: Numerals, treated: str | None, indexed: bool) -> Role:

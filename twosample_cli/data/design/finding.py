@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from twosample_cli.data.phrases import counted, quote
 from twosample_cli.data.sample.gathering import PAIR, SPLITS, TIME, UNIT
 from twosample_cli.errors import InputError
 from twosample_cli.options import FEW_SHARED, Dependence
+from twosample_cli.parallel import each
 from twosample_cli.result import Design
 
 # Power: this many units in each sample cost a test little, so they need no proof that they matter.
@@ -66,21 +68,26 @@ class Search:
             return self._rows("the samples hold the same rows")
         if told:
             return told
-        times = [own for own in self.columns if _has_times(own, self.index)]
-        blocks = next(filter(None, (self._blocks(own, own.role.times) for own in times[:2])), None)
-        if blocks is None and not any(self._follows_the_file(own) for own in times[:2]):
-            blocks = self._blocks(None, None)
-        found = [*filter(None, [blocks]), *self._by_keys()]
-        if (units := copies.units()) is not None:
-            design = Design(
-                "units", None, self.held.counts(units), "identical rows look like copies"
-            )
-            found.append(Found(design, units, Keyer()))
+        searches = self._by_order(), self._by_keys(), self._by_copies(copies)
+        found = [*chain(*each(list, searches, len(self.held)))]
         if len(found) <= 1:
             return found[0] if found else self._rows("no id, copies or order ties them together")
         # The key that widens the null most is the safe one. If none does, the closest pairs win.
         ratios = [self.held.inflation(own.units).ratio for own in found if own.units is not None]
         return found[int(np.argmax(ratios) if max(ratios) > 1.2 else np.argmin(ratios))]
+
+    def _by_order(self) -> Iterator[Found]:
+        times = [own for own in self.columns if _has_times(own, self.index)][:2]
+        blocks = next(filter(None, (self._blocks(own, own.role.times) for own in times)), None)
+        if blocks is None and not any(self._follows_the_file(own) for own in times):
+            blocks = self._blocks(None, None)
+        if blocks:
+            yield blocks
+
+    def _by_copies(self, copies: Copies) -> Iterator[Found]:
+        if (units := copies.units()) is not None:
+            reason = "identical rows look like copies"
+            yield Found(Design("units", None, self.held.counts(units), reason), units, Keyer())
 
     def _follows_the_file(self, column: Judged) -> bool:
         assert column.role.times

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.sample.reservoir import spans_of
+from twosample_cli.parallel import each
 
 # Speed: evenly spaced columns stand for a wide table, as many as make this many cells.
 SCORED_CELLS, SCORED_COLUMNS = 1_000_000, (12, 64)
@@ -53,21 +54,26 @@ class Held:
         most = int(np.clip(SCORED_CELLS // len(self), *SCORED_COLUMNS))
         places = range(0, self.raw.shape[1], -(-self.raw.shape[1] // most))
         scores = np.zeros((2, len(places), len(self)), np.float32)
-        for place, level, spread in zip(places, *scores, strict=True):
+
+        @np.errstate(all="ignore")
+        def fill(turn: int) -> None:
+            (level, spread), place = scores[:, turn], places[turn]
             cells = self.raw[:, place]
             some = cells[:: len(self) // 500 + 1]
             some = np.sort(some[np.isfinite(some)])
             if not len(some):
-                continue
+                return
             if self.encoding.columns[place].levels:
                 level[:] = cells == np.bincount(some.astype(int)).argmax()
-                continue
+                return
             # No wild cell may speak for a column. Nor may an outage, which is a difference.
             low, middle, high = some[[len(some) // 100, len(some) // 2, -1 - len(some) // 100]]
             level[:] = (cells.clip(low, high) - middle) / (high - low or 1)
             np.abs(level, out=spread)
             if (gaps := np.isnan(level)).any():
                 level[gaps], spread[gaps] = 0, spread[~gaps].mean()
+
+        each(fill, range(len(places)), len(self))
         return self._standard(scores.reshape(-1, len(self)))
 
     def _standard(self, scores: NDArray[Any]) -> NDArray[Any]:

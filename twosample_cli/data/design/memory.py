@@ -11,10 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data.design.held import clear_score
+from twosample_cli.parallel import ordered_map
 
 LEAK = 0.05  # level against power; chosen on autoregressions from 0.2 to 0.95
 # Power: memory that adds less than twice this to the variance of a sum is not worth blocks.
 SLIGHT = 0.08
+CELLS_AT_ONCE = 1 << 21  # memory
 FEWEST_CUTS, MOST_CUTS = 12, 2_000
 LIKELY = 2.0  # a z-score that counts, once a column has shown memory at a shorter scale
 
@@ -27,11 +29,15 @@ def measure(
     Memory that shows in only one of `spans` is a difference between them, and does not count.
     """
     rows = scores.shape[1]
-    sums = np.zeros((len(scores), rows + 1), np.float32)
-    np.cumsum(scores, axis=1, out=sums[:, 1:])
     scales: NDArray[Any] = 2 ** np.arange(int(np.log2(max(1, rows / (FEWEST_CUTS + 1)))) + 1)
     places = [_places(cuts, scale, 0, rows) for scale in scales]
-    r, z, excess = np.stack([_across(sums, *own) for own in zip(places, scales, strict=True)], 1)
+
+    def by_scale(some: NDArray[Any]) -> NDArray[Any]:
+        sums = _running(some)
+        return np.stack([_across(sums, *own) for own in zip(places, scales, strict=True)], 1)
+
+    parts = np.array_split(scores, min(len(scores), scores.size // CELLS_AT_ONCE + 1))
+    r, z, excess = np.concatenate(list(ordered_map(by_scale, parts)), axis=2)
     z[excess < SLIGHT] = 0
     clear = z > clear_score(z.size)
     # Most memory shows best between neighbours, where a false find also costs least.
@@ -42,15 +48,22 @@ def measure(
     for step in range(1, len(scales)):
         clear[step] |= clear[step - 1] & (z[step] > LIKELY)
     length = float((scales[:, None] * r * clear).max() / LEAK)
+    sums = _running(scores[score, None])
     for span in spans:
         own = _places(cuts, scales[scale], span.start, span.stop)
         expected = np.arctanh(r[scale, score]) * np.sqrt(max(len(own) - 3, 0))
         # A short sample may lie wholly within one swing of the others.
         telling = span.stop - span.start >= min(length, rows / (2 * len(spans)))
-        seen = _across(sums[score, None], own, scales[scale])[1, 0]
+        seen = _across(sums, own, scales[scale])[1, 0]
         if telling and seen < max(min(LIKELY, expected - 1.5), min(expected / 5, 4)):
             return 0
     return length
+
+
+def _running(scores: NDArray[Any]) -> NDArray[Any]:
+    sums = np.zeros((len(scores), scores.shape[1] + 1), np.float32)
+    np.cumsum(scores, axis=1, out=sums[:, 1:])
+    return sums
 
 
 def _places(cuts: NDArray[Any] | None, scale: int, start: int, stop: int) -> NDArray[Any]:

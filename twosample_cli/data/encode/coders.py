@@ -13,6 +13,7 @@ from twosample_cli.data.cells.numerals import POINT, Numerals
 from twosample_cli.data.encode.encoding import Field
 from twosample_cli.data.encode.precision import Rounding
 from twosample_cli.data.phrases import quote
+from twosample_cli.parallel import each
 
 OTHER = "(other)"
 
@@ -61,6 +62,9 @@ def raw_rows(coders: Sequence[Coder], batch: Batch) -> NDArray[Any]:
     if not coded and places == list(range(len(places))):
         return batch.numbers[:, : len(places)]
     raw = batch.numbers.T[places].T
-    for index in coded:
+
+    def fill(index: int) -> None:
         raw[:, index] = coders[index].read(batch)
+
+    each(fill, coded, len(batch))
     return raw

@@ -90,12 +90,12 @@ class Encoding:
         """Rows that fit the processor's cache."""
         return max(256, BLOCK_CELLS // max(1, self.width))
 
-    def encode(self, *parts: NDArray[Any]) -> NDArray[Any]:
+    def encode(self, *parts: NDArray[Any], dtype: Any = float) -> NDArray[Any]:
         """One part's rows after another's."""
         step = self.block_rows
         blocks = [raw[start : start + step] for raw in parts for start in range(0, len(raw), step)]
         starts = np.cumsum([0, *map(len, blocks)])
-        rows = np.empty((starts[-1], self.width))
+        rows = np.empty((starts[-1], self.width), dtype)
 
         def fill(place: int) -> None:
             rows[starts[place] : starts[place + 1]] = self.encode_block(blocks[place])
@@ -109,13 +109,14 @@ class Encoding:
             return self.scaling.apply(raw)
         places, features = self._numeric
         numbers = self.scaling.apply(raw[:, places])
-        rows = np.zeros((len(raw), self.width), numbers.dtype, order="F")
+        rows = np.zeros((len(raw), self.width), numbers.dtype)
         rows[:, features] = numbers
+        cells, starts = rows.reshape(-1), np.arange(len(raw)) * self.width
         for index, column in self._flagged:
             values, start = raw[:, index], column.features.start
-            known = np.flatnonzero(values < len(column.levels)) if column.levels else ()
-            if len(known):
-                rows[known, start + values[known].astype(int)] = column.weight
+            if column.levels:
+                known = values < len(column.levels)
+                cells[(starts + start + values)[known].astype(int)] = column.weight
             if column.has_missing:
                 rows[np.isnan(values), column.features.stop - 1] = column.weight
         return rows

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.parallel import ordered_map
+from twosample_cli.parallel import each
 
 KNEE = 4.0  # robust standard deviations within which values are only shifted and scaled
 WINSORISED = 0.1  # the share of each tail that does not reach the unit
@@ -15,7 +15,6 @@ WIDEST_SPREAD = 2.0  # root mean square that a column may have, tails included
 LARGEST = float(np.finfo(float).max)
 SMALLEST = float(np.finfo(float).tiny)
 FARTHEST_STANDARD = 1e15  # its square fits float32
-THREADED_ROWS = 500_000  # memory: a column takes several copies, so longer ones go one at a time
 CELLS_AT_ONCE = 1 << 16
 
 
@@ -51,20 +50,21 @@ class Scaling:
             values = np.where(np.isinf(values), np.where(values > 0, self.highs, self.lows), values)
         if self.kind == "none":
             return np.where(np.isnan(values), self.centres, values)
-        z = np.subtract(values, self.centres, order="F")
-        z *= 1 / self.units
+        offsets, factors = np.subtract(values, self.centres, order="F"), 1 / self.units
+        # Rounding hides the last bits, in which metres and millimetres would differ.
+        z = np.multiply(offsets, factors, out=np.empty_like(offsets, np.float32))
         cells = z.reshape(-1, order="F")
         far = np.flatnonzero(~(np.abs(cells) <= KNEE))
         if len(far):
-            tail = np.where(np.isnan(cells[far]), 0, cells[far])
+            tail = offsets.reshape(-1, order="F")[far] * factors[far // (z.size // len(factors))]
+            tail[np.isnan(tail)] = 0
             robust = self.kind == "robust"
             cells[far] = (
                 compress(tail) if robust else tail.clip(-FARTHEST_STANDARD, FARTHEST_STANDARD)
             )
         if (self.gains != 1).any():
-            z *= self.gains
-        # Rounding hides the last bits, in which metres and millimetres would differ.
-        return z.astype(np.float32)
+            z *= self.gains.astype(np.float32)
+        return z
 
     @np.errstate(over="ignore")
     def invert(self, z: NDArray[Any]) -> NDArray[Any]:
@@ -90,9 +90,7 @@ def fit_scaling(values: NDArray[Any], kind: str) -> Scaling:
             finite = finite if len(finite) else np.zeros(1)
             fitted[:, start + index] = _fit_sorted(finite[None], kind)[:, 0]
 
-    list(
-        (ordered_map if len(values) <= THREADED_ROWS else map)(fit, range(0, values.shape[1], step))
-    )
+    each(fit, range(0, values.shape[1], step), len(values) * step)
     return Scaling(kind, *fitted)
 
 

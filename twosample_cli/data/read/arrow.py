@@ -9,7 +9,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import types
 
-from twosample_cli.data.batch import Batch
+from twosample_cli.data.batch import Batch, in_runs
 from twosample_cli.data.cells.numerals import Numerals
 from twosample_cli.data.cells.vectors import read_vectors
 from twosample_cli.data.cells.words import TEXT, Words, is_valid, read_cells, read_words, to_numpy
@@ -17,6 +17,7 @@ from twosample_cli.data.table import Mode, Wanted
 from twosample_cli.errors import InputError
 
 TICKS_A_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}
+JOINED_CELLS = 1 << 15  # short columns of text are read as one, since each reading has a fixed cost
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ class ArrowColumns:
     def batch(self, record: Any, columns: Sequence[Wanted], first_row: int) -> Batch:
         numbers, words = np.empty((len(record), len(columns)), order="F"), {}
         vectors: dict[tuple[str, tuple[int, ...]], NDArray[Any]] = {}
+        texts = {}
         for place, column in enumerate(columns):
             slot = self.slots[column.place]
             if slot.items:
@@ -74,9 +76,19 @@ class ArrowColumns:
                     vectors[key] = self._vectors(slot.array(record), slot, first_row)
                 numbers[:, place] = vectors[key][:, slot.item]
                 continue
-            numbers[:, place], text = read_column(slot.array(record), column.mode, self.numerals)
-            if text is not None:
-                words[place] = text
+            array = slot.array(record)
+            if column.mode == "cells" and is_text(array.type):
+                texts[place] = array
+                continue
+            numbers[:, place], words[place] = read_column(array, column.mode, self.numerals)
+        for run in in_runs(texts, lambda _: len(record), JOINED_CELLS):
+            joined = [texts[place].cast(TEXT) for place in run]
+            cells, text = read_cells(pa.concat_arrays(joined), self.numerals)
+            numbers[:, run] = cells.reshape(len(run), len(record)).T
+            for turn, place in enumerate(run):
+                own = text and text.slice(turn * len(record), len(record))
+                words[place] = own if own and own.null_count < len(own) else None
+        words = {place: own for place, own in words.items() if own is not None}
         rows = np.arange(first_row, first_row + len(record))
         return Batch(rows, self.numerals.blank_out(numbers), words)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,16 @@ SPLITS, UNIT = "splits the samples", "gives the unit"
 PAIR, TIME = "gives the pair", "gives the time"
 
 
+class Request(NamedTuple):
+    """What the user says of the input."""
+
+    reading: Reading
+    selection: Selection
+    grouping: Grouping
+    dependence: Dependence
+    scheduler: str | None = None  # of a Dask cluster, whose workers then read the rows
+
+
 @dataclass(frozen=True)
 class Gathered:
     choice: Choice
@@ -38,39 +48,29 @@ class Gathered:
 
 
 def gather(
-    sources: Sequence[Any],
-    reading: Reading,
-    selection: Selection,
-    grouping: Grouping,
-    dependence: Dependence,
-    holding: Holding,
-    rng: np.random.Generator,
-    scheduler: str | None = None,
+    sources: Sequence[Any], request: Request, holding: Holding, rng: np.random.Generator
 ) -> Gathered:
-    """With a `scheduler`, the workers of that Dask cluster read the rows."""
-    _check_sources(sources, grouping, holding.samples)
-    if scheduler is None:
-        return _gather(sources, reading, selection, grouping, dependence, holding, rng, fill)
+    _check_sources(sources, request.grouping, holding.samples)
+    if request.scheduler is None:
+        return _gather(sources, request, holding, rng, fill)
     from twosample_cli.data.read.cluster import connected
 
     paths = [Path(source) for source in sources if is_path(source)]
     stored = [str(path.resolve()) for path in paths if path.is_file() or path.is_dir()]
-    with connected(scheduler, stored) as cluster:
+    with connected(request.scheduler, stored) as cluster:
         # Rows that are in this machine's memory are quicker to sample than to send.
         filler = partial(fill_on_workers, cluster.map) if paths else fill
-        return _gather(sources, reading, selection, grouping, dependence, holding, rng, filler)
+        return _gather(sources, request, holding, rng, filler)
 
 
 def _gather(
     sources: Sequence[Any],
-    reading: Reading,
-    selection: Selection,
-    grouping: Grouping,
-    dependence: Dependence,
+    request: Request,
     holding: Holding,
     rng: np.random.Generator,
     filler: Filler,
 ) -> Gathered:
+    reading, selection, grouping, dependence, _ = request
     salts = rng.integers(2**64, size=max(2, len(sources)), dtype=np.uint64)
     tables = _open_tables(sources, reading)
     jobs = [
@@ -80,9 +80,10 @@ def _gather(
         Job("--time", dependence.time, TIME, "cells"),
     ]
     choice = choose_columns(tables, selection, jobs, may_be_key)
-    scans = [Scan(table, choice.wanted(i)) for i, table in enumerate(tables)]
     width = len(choice.columns)
     capacity = holding.capacity(sum(not own.aside for own in choice.columns), max(2, len(tables)))
+    spare = holding.spare_cells // width
+    scans = [Scan(table, choice.wanted(i), spare) for i, table in enumerate(tables)]
     if grouping.by is None:
         samples = [
             Sample(name, table, width, capacity, salt)
@@ -102,7 +103,7 @@ def _gather(
     reservoir = partial(Reservoir, width, capacity, salts[0])
     new = partial(Census, splitter, as_texts(grouping.group), holding.samples, reservoir)
     census = new()
-    for _ in filler(census, scans[0], new):
+    for _step in filler(census, scans[0], new):
         if census.hopeless:
             break
     groups, left_out = choose_groups(tables[0].name, census)

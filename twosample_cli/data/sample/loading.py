@@ -28,27 +28,20 @@ from twosample_cli.data.design.keyers import Keyer
 from twosample_cli.data.encode.coders import raw_rows
 from twosample_cli.data.encode.encoding import Encoding, Field, fit_encoding
 from twosample_cli.data.phrases import counted
-from twosample_cli.data.sample.gathering import Gathered, gather
+from twosample_cli.data.sample.gathering import Gathered, Request, gather
 from twosample_cli.data.sample.naming import naming_columns, row_names
 from twosample_cli.data.sample.reservoir import EVERY_ROW, Pool
 from twosample_cli.data.sample.rest import Rest, Unheld
 from twosample_cli.data.samples import Holding, Samples
 from twosample_cli.errors import InputError
-from twosample_cli.options import Dependence, Grouping, Reading, Selection
 from twosample_cli.result import Note
 
 
 def load_samples(
-    sources: Sequence[Any],
-    reading: Reading,
-    selection: Selection,
-    grouping: Grouping,
-    dependence: Dependence,
-    holding: Holding,
-    rng: np.random.Generator,
-    scheduler: str | None = None,
+    sources: Sequence[Any], request: Request, holding: Holding, rng: np.random.Generator
 ) -> Samples:
-    gathered = gather(sources, reading, selection, grouping, dependence, holding, rng, scheduler)
+    reading, selection, grouping, dependence, _ = request
+    gathered = gather(sources, request, holding, rng)
     choice, pool, grouped = gathered.choice, gathered.pool, grouping.by is not None
     columns = judge_columns(choice, pool, numerals_of(reading), reading.day_first)
     breakages = (*choice.breakages, *value_breakages(columns, grouped))
@@ -175,5 +168,5 @@ def _rest(
             if sample.table is scan.table and sample.last_key < EVERY_ROW
         ]
         columns = [scan.columns[place] for place in places]
-        for piece in scan.table.pieces if unheld else ():
+        for piece in scan.pieces if unheld else ():
             yield Rest(piece, columns, unheld, splitter, coders, complete, encoding, keyer)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from twosample_cli.data.batch import Batch, join
 from twosample_cli.data.sample.tally import Tally
-from twosample_cli.data.table import Table, Wanted, batch_rows
+from twosample_cli.data.table import Piece, Table, Wanted, batch_rows
 from twosample_cli.errors import InputError
 from twosample_cli.progress import track
 
@@ -59,7 +60,7 @@ class Reservoir:
 
     def _lead(self, batch: Batch) -> None:
         if (room := min(HEAD_ROWS, self.capacity) - sum(map(len, self.head))) > 0 and len(batch):
-            self.head.append(batch.take(np.arange(min(room, len(batch)))))
+            self.head.append(batch if room >= len(batch) else batch.take(np.arange(room)))
 
     def _hold(self, batch: Batch) -> None:
         if self.last_key < EVERY_ROW:
@@ -92,11 +93,20 @@ class Sample(Reservoir):
 
 
 class Scan:
-    """The batches of a table, with a count of the rows that were not data."""
+    """The batches of a table, with a count of the rows that were not data.
 
-    def __init__(self, table: Table, columns: Sequence[Wanted]) -> None:
-        self.table, self.columns = table, columns
+    Up to `spare` rows are kept as they were read, for a second pass.
+    """
+
+    def __init__(self, table: Table, columns: Sequence[Wanted], spare: int = 0) -> None:
+        self.table, self.columns, self._spare = table, columns, spare
         self.skipped: Counter[str] = Counter()
+        self._kept: list[Batch] = []
+
+    @property
+    def pieces(self) -> Sequence[Piece]:
+        """For a second pass, over any of these columns."""
+        return [partial(_again, batch, self.columns) for batch in self._kept] or self.table.pieces
 
     def __iter__(self) -> Iterator[Batch]:
         table, rows = self.table, 0
@@ -108,6 +118,7 @@ class Scan:
             self.skipped.update(batch.skipped)
             rows += len(batch)
             if len(batch):
+                self._kept = [*self._kept, batch] if rows <= self._spare else []
                 yield batch
         self.require_rows(rows)
 
@@ -115,6 +126,11 @@ class Scan:
         if not rows:
             header = "" if self.table.positional else ", only a header"
             raise InputError(f"{self.table.name} has no rows of data{header}.")
+
+
+def _again(batch: Batch, read: Sequence[Wanted], wanted: Sequence[Wanted]) -> Iterator[Batch]:
+    places = {column: place for place, column in enumerate(read)}
+    yield batch.columns([places[column] for column in wanted])
 
 
 def spans_of(sizes: Sequence[int]) -> list[slice]:

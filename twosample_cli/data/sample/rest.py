@@ -47,12 +47,11 @@ class Rest:
                 if self.complete:
                     wanted &= ~np.isnan(raw).any(axis=1)
                 units = self.keyer(unheld.sample, own, raw) if self.keyer else None
-                for start in range(0, len(raw), step):
-                    index = np.flatnonzero(wanted[start : start + step])
-                    if len(index):
-                        block = self.encoding.encode_block(raw[start : start + step])
-                        rows = block.T.take(index, axis=1, mode="clip").T
-                        yield unheld.sample, rows, None if units is None else units[start + index]
+                places = np.flatnonzero(wanted)
+                for start in range(0, len(places), step):
+                    index = places[start : start + step]
+                    rows = self.encoding.encode_block(raw.T.take(index, axis=1, mode="clip").T)
+                    yield unheld.sample, rows, None if units is None else units[index]
 
     def _split(self, batch: Batch) -> Iterator[tuple[Unheld, Batch]]:
         if self.splitter is None:

@@ -6,10 +6,8 @@ from dataclasses import replace
 from twosample_cli.methods.compare.columns import Account, account
 from twosample_cli.methods.compare.pair import Pair
 from twosample_cli.methods.compare.vectors import find_vectors, vector_account, vector_p
-from twosample_cli.parallel import ordered_map
+from twosample_cli.parallel import each
 from twosample_cli.result import ColumnChange, Contrast
-
-THREADED_ROWS = 20_000  # speed: on fewer, a column's work is mostly the interpreter's
 
 
 class Ledger:
@@ -38,8 +36,7 @@ class Ledger:
         return account(pair.sides, self.places[name], pair.alpha)
 
     def accounts(self, pair: Pair) -> list[Account]:
-        spread = ordered_map if len(pair.design) > THREADED_ROWS else map
-        return list(spread(lambda own: self.account(pair, own[2]), self.ranked(pair)))
+        return each(lambda own: self.account(pair, own[2]), self.ranked(pair), len(pair.design))
 
     def contrasts(self) -> tuple[Contrast, ...]:
         return tuple(

@@ -14,12 +14,13 @@ from twosample_cli.core.compare.joint import JointTest, joint_test, p_among
 from twosample_cli.core.compare.views import fit_views
 from twosample_cli.core.compare.views.base import View
 from twosample_cli.core.resampling.design import Design
-from twosample_cli.core.resampling.groups import Budget
+from twosample_cli.core.resampling.groups import Budget, Groups
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.samples import Samples
 from twosample_cli.methods.base import design_of
 from twosample_cli.methods.compare.blame import Blame
 from twosample_cli.methods.compare.sides import Sides
+from twosample_cli.parallel import side_by_side
 from twosample_cli.result import Effect
 
 FITTED_CELLS, FITTED_ROWS = 400_000, (2_000, 16_000)  # speed: the fewest rows, and the most
@@ -84,14 +85,10 @@ class Pair:
             codes = codes.compress(np.isin(samples.labels, places), axis=1)
         samples = samples.pair(*places)
         design, views = design_of(samples), fitted.views
-        test, plain = joint_test(views, codes, design, budget, exact), None
-        if design.units is not None:
-            plain = _as_independent(views, codes, Design(design.labels), budget.brief)
-        # With too few units to say more, the size is that of these very rows' difference.
-        design = design if test.decision.least_p <= budget.alpha else Design(design.labels)
-        tested, scores = held_out_scores(fitted.coding, views, codes, design, budget.rng, every_row)
-        held_out = scores[tested], design.take(tested)
-        effect = Effect(*auc_interval(*held_out), *share_interval(*held_out))
+        sizing = fitted, codes, design, budget.alpha, budget.rng.spawn(1)[0], every_row
+        (test, plain), (effect, scores) = side_by_side(
+            partial(_tests, views, codes, design, budget, exact), partial(_effect, *sizing)
+        )
         return cls(places, samples, fitted, codes, test, plain, effect, scores, budget.alpha)
 
     @cached_property
@@ -116,6 +113,31 @@ class Pair:
             self.design,
             self.blame,
         )
+
+
+def _tests(
+    views: list[View], codes: Array, design: Design, budget: Budget, exact: bool
+) -> tuple[JointTest, JointTest | None]:
+    test = joint_test(views, codes, design, budget, exact)
+    if design.units is None:
+        return test, None
+    return test, _as_independent(views, codes, Design(design.labels), budget.brief)
+
+
+def _effect(
+    fitted: Fitted,
+    codes: Array,
+    design: Design,
+    alpha: float,
+    rng: np.random.Generator,
+    every_row: bool,
+) -> tuple[Effect, Array]:
+    # With too few units to say more, the size is that of these very rows' difference.
+    if design.units is not None and Groups.of(design).least_p > alpha:
+        design = Design(design.labels)
+    tested, scores = held_out_scores(fitted.coding, fitted.views, codes, design, rng, every_row)
+    held_out = scores[tested], design.take(tested)
+    return Effect(*auc_interval(*held_out), *share_interval(*held_out)), scores
 
 
 def _as_independent(views: list[View], codes: Array, design: Design, budget: Budget) -> JointTest:

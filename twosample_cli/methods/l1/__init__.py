@@ -27,7 +27,8 @@ from twosample_cli.methods.l1.locations import describe, kernel_parameters
 from twosample_cli.methods.l1.settings import MOST_LOCATIONS, L1Settings
 from twosample_cli.result import Note
 
-HOLDING = Holding(rows=50_000, cells=4_000_000)  # memory: further rows are streamed
+# Memory: further rows are streamed.
+HOLDING = Holding(rows=50_000, cells=4_000_000, spare_cells=4_000_000)
 # Speed against power: the training rows of each sample are a fortieth of it, within these bounds.
 TRAINING_ROWS = 5_000, 25_000
 WINDOW_REACH = 3.0  # power: in bandwidths, where the window is down to 1%
@@ -79,10 +80,11 @@ def _run(
             "steps": learned.steps,
         }
 
-    outcome = calibrate(statistic, features, test, samples, settings, rng, rank)
+    values = features(test.values)
+    outcome = calibrate(statistic, features, values, test.design, samples, settings, rng, rank)
     parameters |= kernel_parameters(features, samples.encoding) | outcome.weighted
     parameters |= {"ridge": outcome.statistic.ridge, "training_rows": trained, "form": outcome.form}
-    details, found = describe(features, training, test, outcome, samples, settings.alpha)
+    details, found = describe(features, training, test, values, outcome, samples, settings.alpha)
     return Finding(
         outcome.decision,
         parameters,

@@ -10,10 +10,11 @@ from twosample_cli.core.l1.laws import asymptotic_decision, is_near_limit
 from twosample_cli.core.l1.moments import Moments
 from twosample_cli.core.l1.statistic import Statistic, difference, unit_difference
 from twosample_cli.core.l1.totals import Totals
+from twosample_cli.core.resampling.design import Design
 from twosample_cli.core.resampling.pvalue import Decision
 from twosample_cli.core.survey.weighting import Weighting
 from twosample_cli.data.samples import Samples
-from twosample_cli.methods.base import Rows, budget_of, design_of
+from twosample_cli.methods.base import budget_of, design_of
 from twosample_cli.methods.l1.settings import L1Settings
 from twosample_cli.methods.l1.streaming import stream, workers
 from twosample_cli.result import Note
@@ -50,22 +51,20 @@ class Outcome:
 def calibrate(
     statistic: Statistic,
     features: FeatureMap,
-    test: Rows,
+    values: Array,
+    design: Design,
     samples: Samples,
     settings: L1Settings,
     rng: np.random.Generator,
     rank: int | None,
 ) -> Outcome:
-    """`test` holds the held rows that were not learned on; `samples.rest` the others.
+    """`values` are the features of the held rows that were not learned on.
 
     `rank` is that of the survey of the training rows, if it is to weight the test.
     """
-    n, values = test.design.n, features(test.values)
-    held = Moments.of(values[:, :n]), Moments.of(values[:, n:])
-    if test.design.units is not None:
-        return _by_units(
-            statistic, features, Totals.of(values, test.design), samples, settings, rng
-        )
+    held = Moments.of(values[:, : design.n]), Moments.of(values[:, design.n :])
+    if design.units is not None:
+        return _by_units(statistic, features, Totals.of(values, design), samples, settings, rng)
 
     def with_limit(pooled: Moments, smaller: int) -> Statistic | None:
         """The statistic, with the least ridge at which its limit law can be trusted, if any."""
@@ -80,7 +79,7 @@ def calibrate(
         return next(near, None)
 
     with workers(settings.scheduler) as map_parts:
-        at_best = min(samples.rows) if samples.rest else min(test.design.sizes)
+        at_best = min(samples.rows) if samples.rest else min(design.sizes)
         if trusted := with_limit(held[0] + held[1], at_best):
             x, y = stream(features, Totals(dict(enumerate(held))), samples.rest, map_parts).pair
             if samples.rest:
@@ -94,7 +93,7 @@ def calibrate(
 
     budget = budget_of(settings, rng)
     weighting = Weighting(rank, settings.alpha, budget.permutations)
-    plain = statistic.by_rows(values, test.design, replace(budget, alpha=weighting.level))
+    plain = statistic.by_rows(values, design, replace(budget, alpha=weighting.level))
     form, notes = ("subsample", (SUBSAMPLE_NOTE,)) if samples.rest else ("exact", ())
     return Outcome(plain, statistic, held, "permutation", form, notes).under(weighting)
 

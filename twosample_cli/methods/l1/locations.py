@@ -41,17 +41,19 @@ def describe(
     features: FeatureMap,
     training: Rows | None,
     test: Rows,
+    values: Array,
     outcome: Outcome,
     samples: Samples,
     alpha: float,
 ) -> tuple[dict[str, Any], tuple[Note, ...]]:
     """The result's `locations` and `pictures`, and for waves a note that says what they found.
 
+    `values` are the features of `test`.
     Regions are drawn on the training rows, so their shares and scores in the tested rows are fair.
     """
     encoding, drawn_on = samples.encoding, training or test
     regions = Regions.fit(features, drawn_on.values, drawn_on.design)
-    inside = regions.hold(test.values)
+    inside = regions.hold(values)
     shares = np.column_stack([own.mean(axis=1) for own in np.split(inside, [test.design.n], 1)])
     sides = (shares[:, 1] > shares[:, 0]).astype(int)
     scores, evidence = regions.scores(*outcome.difference, 1 - 2 * sides)
@@ -67,7 +69,7 @@ def describe(
     order = np.argsort(-scores, kind="stable")
 
     rows, raw, labels = _some_rows(samples)
-    members = regions.hold(rows, at_least_one=True)
+    members = regions.hold(features(rows), at_least_one=True)
     seen = rows[:, features.weights > 0] if rows.shape[1] > NEIGHBOUR_COLUMNS else rows
     examples = np.array(
         [
@@ -75,7 +77,7 @@ def describe(
             for own, side in zip(members, sides, strict=True)
         ]
     )
-    values, salience = _places(features, samples)
+    places, salience = _places(features, samples)
     by_column = np.maximum.reduceat(salience, column_starts(samples), axis=1)
     names, weights = (
         (encoding.feature_names, salience)
@@ -84,7 +86,7 @@ def describe(
     )
     locations = tuple(
         Location(
-            values[j],
+            places[j],
             samples.names[sides[j]] if proven[j] else None,
             float(scores[j]),
             tuple(names[i] for i in _leading(weights[j])),

@@ -9,6 +9,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.l1.features import FeatureMap
+from twosample_cli.core.l1.moments import Moments
 from twosample_cli.core.l1.totals import Totals
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.data.samples import Part
@@ -25,8 +26,10 @@ def part_totals(features: FeatureMap, learned_on: Array | None, part: Part) -> T
         if units is not None and learned_on is not None:
             tested = ~np.isin(units, learned_on)
             values, units = values[:, tested], units[tested]
-        if values.size:
-            totals += Totals.of(values, Design(np.full(values.shape[1], sample), units))
+        if units is None:
+            totals += Totals({sample: Moments.of(values)})
+        elif len(units):
+            totals += Totals.of(values, Design(np.full(len(units), sample), units))
     return totals
 
 

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, soft_maximum
 
 ONE_SIDE = 1.6  # z^2 / 2 plus this is about -log p, for z from 3 to 6
 
@@ -44,6 +44,7 @@ class View:
     most_rows: ClassVar[float] = np.inf  # speed: of the smaller sample
     # Level: statistics that add features up again, and so undo their discount for lingering blocks.
     recombined: ClassVar[tuple[str, ...]] = ()
+    marginal: ClassVar[bool] = False  # whether its findings are the columns themselves
     width: int  # features; a view with none is left out, and takes no alpha
     owners: Array  # findings x 0, 1 or 2: the columns that each counts against; -1 for none
     costs: Array  # findings: minus the log of each one's share of its column's evidence
@@ -121,13 +122,6 @@ class RowView(View):
         if self.offsets is not None:
             sums -= self.offsets * grams.take(starts + right.shape[2] - 1, axis=1)
         return sums
-
-
-def soft_maximum(values: Array) -> Array:
-    """log sum exp, over the first axis."""
-    top = values.max(axis=0)
-    below = np.maximum(values - top, -30)
-    return top + np.log(np.exp(below, out=below).sum(axis=0))
 
 
 def chi2_evidence(chi2: Array, freedom: Array | int) -> Array:

@@ -4,7 +4,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, soft_maximum
 from twosample_cli.core.compare.coding import MISSING, Coding
 from twosample_cli.core.compare.views.base import (
     CellView,
@@ -12,7 +12,6 @@ from twosample_cli.core.compare.views.base import (
     Scores,
     chi2_evidence,
     runs_of,
-    soft_maximum,
 )
 
 FEWEST_ROWS = 4  # speed: no split of fewer is unlikely

@@ -4,9 +4,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, soft_maximum
 from twosample_cli.core.compare.coding import Coding, look_up
-from twosample_cli.core.compare.views.base import Clue, RowView, Scores, soft_maximum
+from twosample_cli.core.compare.views.base import Clue, RowView, Scores
 from twosample_cli.core.screening import principal_axes
 
 # Speed.

@@ -4,14 +4,13 @@ from typing import ClassVar
 
 import numpy as np
 
-from twosample_cli.core.arrays import Array
+from twosample_cli.core.arrays import Array, soft_maximum
 from twosample_cli.core.compare.coding import Coding
 from twosample_cli.core.compare.views.base import (
     ONE_SIDE,
     CellView,
     Scores,
     chi2_evidence,
-    soft_maximum,
 )
 
 FEWEST_TERMS, MOST_TERMS, ALL_TERMS = 4, 12, 3_000  # speed: of a column, and of them all
@@ -23,6 +22,7 @@ class Margins(CellView):
     """Smooth rank tests (Neyman 1937): Wilcoxon's score, Klotz's, and cosines for the shape."""
 
     weights: ClassVar = {"columns": 0.2, "locations": 0.06, "common": 0.1}
+    marginal = True
 
     def __init__(self, coding: Coding, codes: Array) -> None:
         columns = coding.ordered

@@ -22,14 +22,17 @@ class Places(RowView):
     most_rows, recombined = 4_000, ("kernel",)
 
     def __init__(self, coding: Coding, codes: Array) -> None:
-        self.coding = coding
+        self.coding, self.scaled = coding, coding.scaled
+        if 0.1 < np.abs(coding.scaled).max() < 100:  # as it is, unless the user turns scaling off
+            self.scaled = coding.scaled.astype(np.float32)
         marked = np.zeros(coding.counts.shape, bool)
         marked[:, MISSING], marked[coding.nominal, : PLACED_LEVELS + 1] = True, True
         self.marks = np.nonzero(marked & (coding.counts > 0))
         points = self.points(codes[:, :FITTED_ROWS])
         self.landmarks = points[:LANDMARKS]
         median = median_distance(points, np.random.default_rng(0))
-        self.bandwidths = _bandwidths(squared_distances(self.landmarks, points), median)
+        exactly = squared_distances(self.landmarks.astype(float), points)  # so that copies show
+        self.bandwidths = _bandwidths(exactly, median)
         bumps = [own - own.mean(axis=0) for own in self.bumps(points)]
         self.slopes = [
             np.einsum("ij,ij->j", wide, narrow) / (np.einsum("ij,ij->j", wide, wide) + 1e-6)
@@ -39,13 +42,13 @@ class Places(RowView):
         self.owners, self.costs = np.empty((self.width, 0), int), np.zeros(self.width)
 
     def points(self, codes: Array) -> Array:
-        numbers = look_up(self.coding.scaled, codes, self.coding.ordered)
+        numbers = look_up(self.scaled, codes, self.coding.ordered)
         return np.hstack([numbers, self.marks[1] == codes[self.marks[0]].T])
 
     def bumps(self, points: Array) -> list[Array]:
         # In units of the first bandwidth, so that single precision holds any scale of data.
-        squared = squared_distances(points, self.landmarks) / self.bandwidths[0] ** 2
-        squared = np.minimum(squared, 1e6, out=squared).astype(np.float32)
+        squared = squared_distances(points, self.landmarks) / float(self.bandwidths[0]) ** 2
+        squared = np.minimum(squared, 1e6, out=squared).astype(np.float32, copy=False)
         return [gaussian(squared, own) for own in self.bandwidths / self.bandwidths[0]]
 
     def factors(self, codes: Array) -> tuple[Array, Array]:

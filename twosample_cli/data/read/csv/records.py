@@ -21,6 +21,7 @@ from twosample_cli.data.table import batch_rows, default_names
 from twosample_cli.errors import InputError
 
 BLOCK_BYTES = 1 << 21
+COLUMN_BYTES = 1 << 14  # each column of a block has a fixed cost, so wide tables take larger ones
 WHOLE_FILE_BYTES = 1 << 25  # smaller files are parsed at once, on every core
 
 
@@ -81,7 +82,7 @@ class Records:
                 column_names=names,
                 skip_rows=self.data_line,
                 encoding=self.encoding,
-                block_size=BLOCK_BYTES,
+                block_size=int(np.clip(len(names) * COLUMN_BYTES, BLOCK_BYTES, WHOLE_FILE_BYTES)),
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=len(names) > 1
