@@ -147,3 +147,22 @@ def test_fail_above_needs_the_whole_interval_above(twosample):
     assert twosample("compare", *files, "--fail-above", low - 0.01).status == 3
     assert twosample("compare", *files, "--fail-above", low + 0.01).status == 0
     assert twosample("compare", *files, "--fail-above", 70).status == 2
+
+
+def test_the_share_is_no_less_than_that_of_a_column(rng):
+    for _ in range(5):
+        x, y = ({"bought": rng.random(2000) < p, "age": rng.normal(size=2000)} for p in (0.1, 0.16))
+        result = compare(x, y, permutations=99)
+        assert result.effect.share_high >= result.effect.share >= result.by_column[0].share > 0.03
+
+
+def test_the_pictures_are_of_the_first_sample_and_one_that_differs_from_it(rng):
+    result = compare(*(rng.normal(shift, size=(300, 2)) for shift in (0, 1, -0.6)))
+    assert result.pictured == ("x", "y")
+
+
+def test_a_value_that_most_rows_have_is_told_and_not_drawn(rng):
+    x, y = ({"spent": rng.normal(m, 1, 2000) * (np.arange(2000) % 5 == 0)} for m in (9, 10))
+    picture = compare(x, y).pictures[-1]
+    assert picture.title == "spent (exactly 0 in 80% to 80%)"
+    assert picture.edges[0] > 4

@@ -128,7 +128,8 @@ def test_a_category_weighs_as_much_as_a_number(rng, levels):
 def test_copied_rows_are_noted_in_continuous_data_only(rng):
     x, y = rng.normal(size=(2, 300, 3))
     assert not note(load(x, y), "copied-rows")
-    assert "100 identical" in note(load(x, np.vstack([y, x[:100]])), "copied-rows")
+    assert "100 rows of y are identical" in note(load(x, np.vstack([y, x[:100]])), "copied-rows")
+    assert "300 rows of y" in note(load(x, rng.choice(x, 300)), "copied-rows")
     for levels in (2, 8, 30):
         assert not note(load(*rng.integers(levels, size=(2, 300, 3))), "copied-rows")
 

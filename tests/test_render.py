@@ -4,6 +4,7 @@ import re
 from base64 import b64decode
 from xml.etree import ElementTree
 
+import numpy as np
 import pandas as pd
 import pytest
 from conftest import SAMPLES
@@ -43,7 +44,7 @@ def test_names_stay_text_in_tables_and_plots(twosample, inputs, tmp_path, comman
     out = twosample(command, *inputs(command, AWKWARD), "--plot", tmp_path / "p.svg").out
     assert "[red]x, =1+1, <b>, $a_$, \\x1b[2Jz" in out
     texts = svg_texts((tmp_path / "p.svg").read_bytes())
-    assert "Statistic against its null" in texts
+    assert {"Statistic against its null", "Score and threshold"} & texts
     assert not any("mathdefault" in text for text in texts)
     if command == "compare":
         assert set(AWKWARD[:4]) <= texts
@@ -88,3 +89,14 @@ def test_a_series_name_is_no_formula_in_the_scores(twosample, save, tmp_path, rn
     path = save("a.csv", {"host": ["=1+1", "-2"] * 30, "v": rng.normal(size=60)})
     twosample("changepoint", path, "--by", "host", "--scores", tmp_path / "s.csv")
     assert set(pd.read_csv(tmp_path / "s.csv")["series"]) == {"'=1+1", "-2"}
+
+
+@pytest.mark.parametrize("command", ["compare", "l1-me", "changepoint"])
+def test_the_largest_floats_can_be_drawn(twosample, save, rng, tmp_path, command):
+    x, y = (rng.normal(mean, size=(60, 2)) for mean in (0, 2))
+    y[::10, 0] = np.finfo(float).max * np.array([1, -1] * 3)
+    tables = [np.vstack([x, y])] if command == "changepoint" else [x, y]
+    files = [
+        save(f"{i}.csv", pd.DataFrame(own, columns=["a", "b"])) for i, own in enumerate(tables)
+    ]
+    assert twosample(command, *files, "--json", "--plot", tmp_path / "a.svg").json["reject"]

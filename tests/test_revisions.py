@@ -28,3 +28,17 @@ def test_a_measurement_or_a_few_versions_are_still_tested(rng):
         "version": ["v1"] * 70 + ["v2"] * 30,
     }
     assert changepoint(table).columns == ("build_seconds", "version")
+
+
+@pytest.mark.parametrize("dated", [False, True])
+def test_numbered_repeats_are_one_series(rng, dated):
+    rows = [
+        (f"{1000003 * i + 0xAAAAAAA:x}", day, name, run, rng.normal(50 + 5 * (i >= 40) * slow))
+        for i, day in enumerate(pd.date_range("2026-01-01", periods=60))
+        for name, slow in [("parse", 1), ("render", 0)]
+        for run in range(3)
+    ]
+    table = pd.DataFrame(rows, columns=["commit", "date", "benchmark", "run", "ms"])
+    result = changepoint(table if dated else table.drop(columns="date"))
+    assert result.columns == ("ms",)
+    assert [(own.series, own.label) for own in result.change_points] == [("parse", rows[240][0])]

@@ -7,7 +7,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.data.samples import Samples
 from twosample_cli.result.locations import Scatter
-from twosample_cli.result.pictures import Histogram
+from twosample_cli.result.pictures import Histogram, drawable
 
 PICTURE_ROWS = 1500
 
@@ -25,7 +25,7 @@ def scatter(title: str, axes: tuple[str, ...], x: Array, y: Array, **extras: Any
 
 def histogram(title: str, x: Array, y: Array) -> Histogram:
     """Both samples along one axis. The outer bins take the few values beyond them."""
-    x, y = (own.astype(float).clip(-1e300, 1e300) for own in (x, y))  # so that a range is finite
+    x, y = (drawable(np.nan_to_num(own)) for own in (x, y))
     pooled = np.sort(np.concatenate([x, y])[:: (len(x) + len(y)) // 20_000 + 1])
     low, high = pooled[len(pooled) // 200], pooled[-1 - len(pooled) // 200]
     bins = int(np.clip(2 * min(len(x), len(y)) ** 0.4, 6, 60))

@@ -15,7 +15,7 @@ def size_lines(result: Result) -> Iterator[str]:
     if result.reject or (result.design and result.design.too_few):
         pair = " in the farthest pair" * bool(result.contrasts)
         interval = f"95% interval {share(effect.share_low)} to {share(effect.share_high)}"
-        if effect.share_low > 0:
+        if effect.share_low > 0 or effect.share >= 0.01:
             yield f"About {share(effect.share)} of the rows differ{pair} ({interval})."
         else:
             yield f"Too few rows differ{pair} to measure their share ({interval})."
@@ -36,7 +36,8 @@ def change_sections(result: Result, most: int) -> Iterator[Section]:
         yield _columns(result, most)
     if result.segments:
         rows = [(printable(own.rule), f"{own.p_adjusted:.2g}") for own in result.segments]
-        yield Section("Segments", ("Rule", "Adjusted p"), [*rows], (1,))
+        pair = ", from {} to {}".format(*result.pictured) if result.contrasts else ""
+        yield Section(printable(f"Segments{pair}"), ("Rule", "Adjusted p"), [*rows], (1,))
     if vector := next((own for own in result.by_column or () if own.examples), None):
         named = [
             (own.sample, f"{own.row:,}", ", ".join(f"{k} = {v}" for k, v in own.ids.items()))
@@ -74,7 +75,7 @@ def _contrasts(result: Result, most: int) -> Iterator[Section]:
     # Two tables may both be wholly apart from the first, one by its digits and one in every way.
     nearest = sorted(
         (c for c in contrasts if c.first == reference),
-        key=lambda c: (round(c.auc, 2), len(c.columns)),
+        key=lambda c: (min(c.auc, 0.995), len(c.columns)),
     )
     ranked = [(printable(c.second), f"{c.auc:.3f}", listed(c.columns, 4)) for c in nearest]
     headers = "Sample", "AUC", "Columns that differ"
@@ -98,7 +99,8 @@ def _columns(result: Result, most: int) -> Section:
             printable(c.name),
             share(c.share or 0) * (c.kind != "none"),
             f"{c.p_adjusted:.2g}",
-            _words(c),
+            # The widest of several pairs' gaps would pass for a finding.
+            printable(c.change) if result.contrasts and c.kind == "none" else _words(c),
         )
         for c in shown
     ]

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from twosample_cli.render.panels import COLOURS, label
 from twosample_cli.result.locations import Region, Scatter
+from twosample_cli.result.pictures import drawable
 
 CORNERS = np.array([[-1, -1], [-1, 1], [1, 1], [1, -1]])
 
@@ -26,14 +27,14 @@ def draw_scatter(axes: Axes, picture: Scatter) -> None:
             if (single and i) or picture.levels[i]:
                 points[:, i] += rng.uniform(-0.3, 0.3, len(points))
         drawn.append(points)
-    points = np.vstack(drawn)
+    points = drawable(np.vstack(drawn))
     colours = np.repeat(COLOURS, [len(rows) for rows in drawn])
     order = rng.permutation(len(points))
     size = float(np.clip(6000 / len(points), 5, 24))
     across, up = points[order].T
     axes.scatter(across, up, c=colours[order], s=size, alpha=0.6, linewidths=0, rasterized=True)
 
-    marks = np.empty((0, 2)) if picture.marks is None else picture.marks
+    marks = np.empty((0, 2)) if picture.marks is None else drawable(picture.marks)
     if single:
         marks = np.column_stack([marks[:, 0], 0.5 + 0.08 * (np.arange(len(marks)) % 3 - 1)])
         axes.set_yticks([])
@@ -60,7 +61,7 @@ def _shade(axes: Axes, region: Region, picture: Scatter) -> None:
     """The hull of the region's rows, apart for each level of a category."""
     from scipy.spatial import ConvexHull
 
-    rows = region.rows[np.isfinite(region.rows).all(axis=1)]
+    rows = drawable(region.rows[np.isfinite(region.rows).all(axis=1)])
     limits = np.array([axes.get_xlim(), axes.get_ylim()])
     low, span = limits[:, 0], np.diff(limits)[:, 0]
     coded = np.array([bool(own) for own in picture.levels[:2]] + [False])[:2]

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from twosample_cli.render.panels import ALERT, COLOURS, draw_null, label
 from twosample_cli.render.scatter import bulk
 from twosample_cli.result import Result
+from twosample_cli.result.pictures import drawable
 from twosample_cli.result.series import ChangePoint, Scan
 
 PANELS = 5
@@ -26,13 +27,17 @@ def series_figure(result: Result, first: Scan) -> Figure:
     mentions = Counter((point.series, name) for point in points for name in point.columns)
     columns = [(scan, i) for scan in scans for i in range(len(scan.columns))]
     counts = np.array([mentions[scan.series, scan.columns[i]] for scan, i in columns])
-    shown = [columns[i] for i in np.sort(np.argsort(-counts, kind="stable")[:PANELS])]
+    shown = [columns[i] for i in np.argsort(-counts, kind="stable")[:PANELS]]
     figure = Figure((11, max(1.5 * len(shown), 3) + 1.8), layout="constrained")
     heights = [max(1.5, 3 / len(shown))] * len(shown) + [1]
-    grid = figure.add_gridspec(len(heights), 2, width_ratios=(5, 1), height_ratios=heights)
+    widths = (5,) if result.null is None else (5, 1)
+    grid = figure.add_gridspec(
+        len(heights), len(widths), width_ratios=widths, height_ratios=heights
+    )
     score = figure.add_subplot(grid[-1, 0])
     panels = [figure.add_subplot(grid[i, 0], sharex=score) for i in range(len(shown))]
-    draw_null(figure.add_subplot(grid[-2:, 1]), result)
+    if result.null is not None:
+        draw_null(figure.add_subplot(grid[-2:, 1]), result)
     for axes, (scan, column) in zip(panels, shown, strict=True):
         _draw_column(
             axes, scan, column, [p for p in points if p.series == scan.series], result.reject
@@ -41,7 +46,7 @@ def series_figure(result: Result, first: Scan) -> Figure:
     _line(score, _times(highest)[highest.positions], highest.filtered, "0.25")
     if highest.threshold is not None:
         score.axhline(highest.threshold, color="black", linestyle="--", linewidth=1)
-    title = "Score and threshold" + f" of {label(highest.series or '')}" * (len(scans) > 1)
+    title = "Score and threshold" + f" of series {label(highest.series or '')}" * (len(scans) > 1)
     score.set(title=title, xlabel="row" if first.times is None else "time")
     if _times(first).dtype.kind == "M":
         score.xaxis.set_major_formatter(ConciseDateFormatter(AutoDateLocator()))
@@ -51,7 +56,7 @@ def series_figure(result: Result, first: Scan) -> Figure:
 def _draw_column(
     axes: Axes, scan: Scan, column: int, points: Sequence[ChangePoint], passed: bool
 ) -> None:
-    times, name, values = _times(scan), scan.columns[column], scan.values[:, column]
+    times, name, values = _times(scan), scan.columns[column], drawable(scan.values[:, column])
     if levels := scan.levels[column]:
         stride = 1 + len(values) // (2 * LINE_POINTS)
         axes.plot(times[::stride], values[::stride], "|", color=COLOURS[0], markersize=4, alpha=0.5)
@@ -60,6 +65,7 @@ def _draw_column(
     else:
         _line(axes, times, values)
         places, fitted = scan.outlines[column] or (np.empty(0, int), np.empty(0))
+        fitted = drawable(fitted)
         axes.plot(times[places], fitted, color=COLOURS[1], linewidth=1.6)
         axes.set_ylim(bulk(values, fitted))
     rows = [point.index for point in points if name in point.columns]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.result.batches import Drift
@@ -23,3 +24,8 @@ class Histogram:
 
 
 Picture = Scatter | Histogram | Scan | Drift
+
+
+def drawable(values: NDArray[Any]) -> NDArray[Any]:
+    """Bins and axes need room beyond their last value, which the largest floats do not leave."""
+    return np.where(np.isinf(values), values, values.astype(float).clip(-1e150, 1e150))

@@ -25,6 +25,7 @@ DATE_NAME = re.compile(
     r"|(date|timestamp) .*|.* at"
 )
 TIME_NAME = re.compile(r"t|ts|(time|year|month|week|day|period|step|seconds)( ?[(\[].*| m?s)?")
+REPLICATE_NAME = re.compile(r"(run|rep|repeat|repetition|replicate|trial|iteration|attempt)( \w+)?")
 OTHER_DATES = re.compile(r"(?i)birth|born|dob|expir|due|until|deadline")  # than when a row happened
 UNIX_NAME = re.compile(r"(.* )?(time|ts|unixtime|created|updated)( [mun]?s)?")
 

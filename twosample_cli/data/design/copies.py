@@ -1,6 +1,6 @@
 """Rows that are identical, where chance would hardly make them so."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -77,20 +77,21 @@ class Copies:
                 )
         return np.where(own[index], index, len(own) + np.arange(len(index))) if found else None
 
-    def shared_note(self) -> Iterator[Note]:
-        """Rows in two samples, where repeats within them show that chance is not the cause."""
+    def shared_notes(self, names: Sequence[str]) -> Iterator[Note]:
+        """Rows in two samples, where the one with fewer repeats shows that chance is no cause."""
         counts = self._counts[1] if self._any else np.empty(0)
-        for other in counts[1:]:
+        for name, other in zip(names[1:], counts[1:], strict=False):
             sizes = counts[0].sum(), other.sum()
-            shared = int(counts[0][other > 0].sum())
-            repeated = max(2 * (1 - np.count_nonzero(c) / c.sum()) for c in (counts[0], other))
+            plain = max(counts[0], other, key=lambda own: np.count_nonzero(own) / own.sum())
+            repeated = 2 * (1 - np.count_nonzero(plain) / plain.sum())
+            shared = plain[(counts[0] > 0) & (other > 0)].sum()
             if shared >= max(FEWEST_COPIES, 0.01 * min(sizes)) + 3 * repeated * max(sizes):
                 yield Note(
                     "copied-rows",
-                    f"The samples share {shared:,} identical rows. The test assumes independent "
-                    "samples, and copies make them look more alike than they are.",
+                    f"{other[counts[0] > 0].sum():,} rows of {name} are identical to rows of "
+                    f"{names[0]}. The test assumes independent samples, and copies make them look "
+                    "more alike than they are.",
                 )
-                return
 
 
 @np.errstate(all="ignore")

@@ -21,7 +21,7 @@ from twosample_cli.data.samples import Holding
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Dependence, Grouping, Reading, Selection
-from twosample_cli.parallel import exhaust_both
+from twosample_cli.parallel import exhaust_both, ordered_map
 from twosample_cli.result import Note
 
 SPLITS, UNIT = "splits the samples", "gives the unit"
@@ -134,10 +134,13 @@ def _open_tables(sources: Sequence[Any], reading: Reading) -> list[Table]:
     if len(sheets) not in (0, 1, len(sources)):
         raise InputError("Give --sheet once, or once for each file.")
     names = ["x", "y", *(f"sample {i}" for i in range(3, len(sources) + 1))]
-    return [
-        open_table(source, name, replace(reading, sheet=sheets[i : i + 1] or sheets))
-        for i, (source, name) in enumerate(zip(sources, names, strict=False))
-    ]
+
+    def opened(i: int) -> Table:
+        return open_table(sources[i], names[i], replace(reading, sheet=sheets[i : i + 1] or sheets))
+
+    # Opening is most of the work on a workbook. A thread that waits on a pipe could not be stopped.
+    stored = all(is_path(source) and Path(source).is_file() for source in sources)
+    return list((ordered_map if stored else map)(opened, range(len(sources))))
 
 
 def _names(tables: Sequence[Table]) -> list[str]:

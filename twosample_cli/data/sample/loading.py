@@ -84,7 +84,7 @@ def load_samples(
         *cell_notes,
         *thinned,
         *notes.new_levels(encoding, raw, names),
-        *(copies.shared_note() if found.design.kind != "pairs" else ()),
+        *(copies.shared_notes(names) if found.design.kind != "pairs" else ()),
     )
     return Samples(
         names=names,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data.cells.moments import show_moment
-from twosample_cli.data.columns.names import is_time_name
+from twosample_cli.data.columns.names import REPLICATE_NAME, is_time_name, spelled
 from twosample_cli.data.columns.roles import Judged
 from twosample_cli.data.columns.values import Values
 from twosample_cli.data.phrases import counted, listing
@@ -86,9 +86,13 @@ def find_keys(
                 remarks.append(
                     Note("time-column", f"The time is taken from {listing(clock.names)}.")
                 )
-            if not told:
-                count = f"{len(keys.values):,} series"
-                message = f"Times repeat, and {listing(keys.names)} tells {count} apart."
+            if told:
+                return keys, clock
+            telling = [own for own in columns if own.chosen.name in keys.names]
+            telling = [own for own in telling if not numbers_repeats(own)]
+            if keys := Keys.of(telling) if telling else None:
+                tell = f"tell{'s' * (len(telling) == 1)} {len(keys.values):,} series apart"
+                message = f"Times repeat, and {listing(keys.names)} {tell}."
                 remarks.append(Note("series-column", message))
             return keys, clock
         if timeline:
@@ -129,6 +133,15 @@ def _telling_keys(columns: list[Judged], clock: Timeline, moments: NDArray[Any])
             if len(keys.values) <= most and _tells_apart(keys.codes, moments):
                 return keys
     return None
+
+
+def numbers_repeats(column: Judged) -> bool:
+    """Whether it counts the repeats of one measurement, which belong in one series."""
+    named = REPLICATE_NAME.fullmatch(spelled(column.chosen.name))
+    if not named or column.chosen.treated or not _is_whole(column):
+        return False
+    counts = column.values.counts[0]
+    return bool(len(counts) > 1 and 2 * counts.min() >= max(counts.max(), 2 * FEWEST_ROWS))
 
 
 def _is_whole(column: Judged) -> bool:

@@ -23,7 +23,7 @@ from twosample_cli.data.phrases import counted, listing, quote
 from twosample_cli.data.read.sources import open_table
 from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
 from twosample_cli.data.samples import Series
-from twosample_cli.data.series.keys import Keys, find_keys
+from twosample_cli.data.series.keys import Keys, find_keys, numbers_repeats
 from twosample_cli.data.series.restating import restates_calendar
 from twosample_cli.data.series.revisions import find_revisions, series_across
 from twosample_cli.data.series.rows import row_notes, usable_rows
@@ -34,7 +34,7 @@ from twosample_cli.options import Reading, Selection
 from twosample_cli.result import Note
 
 TIME, SERIES, LABEL = "gives the time", "tells the series apart", "names the rows"
-PARTITION, CALENDAR = "partition key", "restates the calendar"
+PARTITION, CALENDAR, REPEATS = "partition key", "restates the calendar", "numbers the repeats"
 MOST_CELLS = 50_000_000  # about 40 seconds and 4 GB, if they are all in a few columns
 
 
@@ -145,6 +145,8 @@ def _set_aside(
             role = replace(role, unfit=role.unfit or TIMESTAMP)
         elif keys and chosen.name in keys.names:
             chosen = replace(chosen, aside=SERIES)
+        elif not (named or chosen.aside) and numbers_repeats(columns[place]) and columns[1:]:
+            chosen = replace(chosen, aside=REPEATS)
         elif chosen.name in table.partitions and not (named or chosen.treated or chosen.aside):
             chosen = replace(chosen, aside=PARTITION)
         marked.append(Judged(chosen, values, role))

@@ -23,7 +23,7 @@ from twosample_cli.methods.compare.segments import segments
 from twosample_cli.options import SizedSettings, option
 from twosample_cli.parallel import ONE_BLAS_THREAD
 from twosample_cli.progress import track
-from twosample_cli.result import Breakage, Effect, Note
+from twosample_cli.result import Breakage, ColumnChange, Effect, Note
 
 MOST_SAMPLES = 20
 
@@ -68,15 +68,19 @@ def run(samples: Samples, settings: CompareSettings, rng: np.random.Generator) -
     pairs = [replace(pair, test=test) for pair, test in zip(pairs, tests, strict=True)]
     against_first = pairs[: len(samples.names) - 1]
     pairs.sort(key=lambda pair: (pair.test.decision.p_value, -pair.effect.auc))
+    differing = [own for own in pairs if own.test.decision.p_value <= settings.alpha]
 
-    # What is said of places and segments, and drawn, is of the pair that differs most clearly.
-    pair, ledger = pairs[0], Ledger(pairs)
+    # What is said of places and segments, and drawn, is of the pair that differs most clearly:
+    # with the first sample, if any differs from that.
+    pair = next((own for own in differing if not own.places[0]), pairs[0])
+    ledger = Ledger(pairs)
     accounts, rules = ledger.accounts(pair), segments(pair)
     explanation = explain(pair, accounts)
-    differing = [own for own in pairs if own.test.decision.p_value <= settings.alpha]
+    by_column = ledger.across_pairs() if pairs[1:] else tuple(own.change for own in accounts)
+    effect = max((own.effect for own in differing or pairs), key=lambda effect: effect.low)
     details: dict[str, Any] = {
-        "effect": max((own.effect for own in differing or pairs), key=lambda effect: effect.low),
-        "by_column": ledger.across_pairs() if pairs[1:] else tuple(own.change for own in accounts),
+        "effect": _at_least(effect, by_column),
+        "by_column": by_column,
         "segments": tuple(segment for segment, _ in rules),
         "contrasts": ledger.contrasts() if pairs[1:] else None,
         "locations": explanation.locations,
@@ -103,6 +107,12 @@ def run(samples: Samples, settings: CompareSettings, rng: np.random.Generator) -
         notes=notes,
         breakages=tuple(_breakages(samples, against_first)),
     )
+
+
+def _at_least(effect: Effect, columns: Sequence[ColumnChange]) -> Effect:
+    """Rows differ no less than any one of their columns, which needs no classifier to measure."""
+    share = max([effect.share, *(own.share or 0 for own in columns if own.kind != "none")])
+    return replace(effect, share=share, share_high=min(effect.share_high + share - effect.share, 1))
 
 
 def _breakages(samples: Samples, pairs: Sequence[Pair]) -> Iterator[Breakage]:

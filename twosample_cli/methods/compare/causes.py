@@ -224,7 +224,7 @@ def _smooth_causes(column: Column, a: Array, b: Array) -> Iterator[Cause]:
     pooled = np.sort(np.concatenate([a, b]), kind="stable")
     finite = pooled[np.isfinite(pooled)] if np.isfinite(pooled).any() else np.zeros(1)
     low, high = finite[[len(finite) // 200, -1 - len(finite) // 200]]
-    low, high = (low, high) if high > low else finite[[0, -1]]
+    low, high = np.clip((low, high) if high > low else finite[[0, -1]], -1e300, 1e300)
     medians = [float(np.median(own.clip(low, high))) for own in (a, b)]
     tamed = [(own.clip(low, high) - low) / (high - low or 1.0) for own in (a, b)]
 

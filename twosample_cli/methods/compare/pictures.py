@@ -13,7 +13,7 @@ from twosample_cli.methods.compare.vectors import VectorAccount
 from twosample_cli.methods.compare.words import percents, shown
 from twosample_cli.methods.pictures import column_scatter
 from twosample_cli.result.locations import Scatter
-from twosample_cli.result.pictures import Histogram
+from twosample_cli.result.pictures import Histogram, drawable
 
 PICTURED_COLUMNS, UNCHANGED_COLUMNS, PICTURED_LEVELS = 6, 3, 10
 PICTURED_ROWS = 20_000
@@ -77,7 +77,8 @@ def _level_bars(cells: Cells) -> dict[str, Array]:
 
 @np.errstate(over="ignore")
 def _histogram(cells: Cells) -> Histogram:
-    parts = [own[:: len(own) // PICTURED_ROWS + 1] for own in cells.finite]
+    finite, asides = _without_spike(cells)
+    parts = [drawable(own[:: len(own) // PICTURED_ROWS + 1]) for own in finite]
     filled = [own for own in parts if len(own)]
     low, high = (
         pick(own[place(own)] for own in filled)
@@ -99,13 +100,24 @@ def _histogram(cells: Cells) -> Histogram:
         edges = low - step / 2 + width * np.arange((high - low + step / 2) // width + 2)
     first, second = (
         np.histogram(own, edges)[0] / max(len(own), 1) * len(whole) / rows
-        for own, whole, rows in zip(parts, cells.finite, cells.rows, strict=True)
+        for own, whole, rows in zip(parts, finite, cells.rows, strict=True)
     )
-    gaps = percents(*(cells.missing / cells.rows))
-    title = cells.column.name + f" (missing {gaps})" * bool(cells.missing.any())
+    asides += [f"missing {percents(*(cells.missing / cells.rows))}"] * bool(cells.missing.any())
+    title = cells.column.name + f" ({'; '.join(asides)})" * bool(asides)
     return Histogram(
         title, (first, second), edges, logarithmic=logarithmic, dated=cells.column.dated
     )
+
+
+def _without_spike(cells: Cells) -> tuple[Sequence[Array], list[str]]:
+    """A value that most rows have would flatten all other bars, so it is told in words."""
+    if all(map(len, cells.finite)):
+        value = cells.finite[0][len(cells.finite[0]) // 2]
+        rest = [own[own != value] for own in cells.finite]
+        first, second = np.divide([np.sum(own == value) for own in cells.finite], cells.rows)
+        if min(first, second) > 0.5 and len(np.unique(rest[0])) > PICTURED_LEVELS:
+            return rest, [f"exactly {shown(cells.column, value)} in {percents(first, second)}"]
+    return cells.finite, []
 
 
 def _cut(ordered: Array) -> int:

@@ -11,6 +11,8 @@ def from_to(a: float, b: float, *, suffix: str = "", joint: str = " to ") -> str
     if not 1e-6 < gap < 1e12 or max(abs(a), abs(b)) >= 1e15:
         return f"{a:.6g}{suffix}{joint}{b:.6g}{suffix}"
     decimals = max(0, -int(np.floor(np.log10(gap / 3))))
+    # Whole percents will do, but 6.9 is not 7.
+    decimals = max(decimals, int(not suffix and min(abs(a), abs(b)) < 10 and bool(a % 1 or b % 1)))
     first, second = (f"{round(value, decimals) + 0.0:,.{decimals}f}" for value in (a, b))
     first, second = (
         f"{value:.2g}" if value and not float(text.replace(",", "")) else text
