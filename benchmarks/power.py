@@ -1,6 +1,6 @@
-"""How often compare finds a real difference, beside the published or measured peers.
+"""How often compare finds a real difference, beside its peers.
 
-python -m benchmarks.power [--only 'compare|further|coverage']
+python -m benchmarks.power [--only 'textbook|further|coverage']
 """
 
 import numpy as np
@@ -8,61 +8,61 @@ import numpy as np
 from benchmarks.problems import FURTHER, PROBLEMS
 from benchmarks.trials import heading, parser_for, repeat, row, run_test, wanted
 
-# Rows, then the power of MMD-FUSE, MMD at the median width, energy, and KS by column.
-COMPARE = {
-    "one_mean": (40, 0.40, 0.40, 0.41, 0.57),
-    "one_variance": (300, 0.20, 0.05, 0.06, 0.16),
-    "blobs": (600, 0.47, 0.07, 0.07, 0.12),
-    "dense_mean": (100, 0.60, 0.64, 0.66, 0.15),
-    "oblique_variance": (150, 0.63, 0.20, 0.17, 0.05),
-    "correlation": (150, 0.37, 0.17, 0.13, 0.05),
-    "cauchy": (400, 0.30, 0.19, 0.12, 0.51),
-    "far_mixture": (300, 0.66, 0.06, 0.07, 0.15),
-    "small_cluster": (500, 0.99, 0.28, 0.38, 0.26),
+# Rows, and the power that MMD-FUSE had on them. It is not on PyPI, so it is not run here.
+TEXTBOOK = {
+    "one_mean": (40, 0.40),
+    "one_variance": (300, 0.20),
+    "blobs": (600, 0.47),
+    "dense_mean": (100, 0.60),
+    "oblique_variance": (150, 0.63),
+    "correlation": (150, 0.37),
+    "cauchy": (400, 0.30),
+    "far_mixture": (300, 0.66),
+    "small_cluster": (500, 0.99),
 }
 FURTHER_ROWS = dict(zip(FURTHER, (100, 200, 200, 150, 150, 80, 150, 200, 250), strict=True))
+TESTS = "hyppo MMD", "hyppo energy", "MMD, permuted", "KS", "compare"
 
 
 def draw(problem, rows, seed):
     return (PROBLEMS | FURTHER)[problem](np.random.default_rng(seed), rows)
 
 
-def compare_trial(problem, rows, seed):
-    """Whether compare rejects, and whether it ranks the first column first."""
-    result = run_test("compare", *draw(problem, rows, seed), permutations=499, seed=seed)
-    return result.reject, result.by_column[0].name == result.columns[0]
-
-
-def compare_table(arguments):
-    columns = "problem", "rows", "MMD-FUSE", "MMD", "energy", "KS", "compare", "right column"
-    heading("compare at alpha 0.05, 499 permutations", *columns)
-    powers = []
-    for problem, (rows, *peers) in COMPARE.items():
-        found, first = repeat(arguments, compare_trial, problem, rows).T
-        powers.append([*peers, found.mean()])
-        row(problem, rows, *powers[-1], first[found].mean() if problem.startswith("one_") else "")
-    row("mean", "", *np.mean(powers, axis=0), "")
-
-
-def further_trial(problem, rows, seed):
+def trial(problem, rows, seed):
+    """Whether each of `TESTS` rejects, and whether compare ranks the first column first."""
+    from hyppo.ksample import MMD, Energy
     from scipy.spatial.distance import pdist
     from scipy.stats import ks_2samp
 
     x, y = draw(problem, rows, seed)
     options = {"permutations": 499, "seed": seed}
     median = float(np.median(pdist(np.vstack([x, y]))))
+    ours = run_test("compare", x, y, **options)
     return (
+        *(peer().test(x, y)[1] <= 0.05 for peer in (MMD, Energy)),
         run_test("mmd", x, y, bandwidth=median, scale="none", **options).reject,
         ks_2samp(x, y, method="asymp").pvalue.min() * x.shape[1] <= 0.05,
-        run_test("compare", x, y, **options).reject,
+        ours.reject,
+        ours.by_column[0].name == ours.columns[0],
     )
 
 
+def textbook_table(arguments):
+    heading("Power at alpha 0.05", "problem", "rows", "MMD-FUSE", *TESTS, "right column")
+    powers = []
+    for problem, (rows, fuse) in TEXTBOOK.items():
+        *found, first = repeat(arguments, trial, problem, rows).T
+        powers.append([fuse, *np.mean(found, axis=1)])
+        named = first[found[-1]].mean() if problem.startswith("one_") else ""
+        row(problem, rows, *powers[-1], named)
+    row("mean", "", *np.mean(powers, axis=0), "")
+
+
 def further_table(arguments):
-    heading("compare on further problems", "problem", "rows", "MMD", "KS", "compare")
+    heading("Further problems", "problem", "rows", *TESTS)
     powers = []
     for problem, rows in FURTHER_ROWS.items():
-        powers.append(repeat(arguments, further_trial, problem, rows).mean(axis=0))
+        powers.append(repeat(arguments, trial, problem, rows).mean(axis=0)[:-1])
         row(problem, rows, *powers[-1])
     row("mean", "", *np.mean(powers, axis=0))
 
@@ -103,7 +103,7 @@ def coverage_table(arguments):
 
 def main():
     arguments = parser_for(__doc__, 200).parse_args()
-    for table in compare_table, further_table, coverage_table:
+    for table in textbook_table, further_table, coverage_table:
         if wanted(arguments, table.__name__):
             table(arguments)
 

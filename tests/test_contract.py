@@ -164,3 +164,12 @@ def test_exact_is_kept_or_refused_with_its_cost(name, rng):
 def test_a_wrong_option_is_named(test, rng, options):
     with pytest.raises(InputError, match=f"`{next(iter(options))}` must be"):
         test(*rng.normal(size=(2, 20)), **options)
+
+
+@pytest.mark.parametrize("name", ["l1_me", "soft_rank", "rank_energy", "mmd"])
+def test_single_precision_gives_the_statistic_of_double(name, rng, monkeypatch):
+    x, y = rng.lognormal(size=(2, 4000, 15))
+    single = getattr(twosample_cli, name)(x, y * 1.02, permutations=19)
+    monkeypatch.setattr("twosample_cli.data.samples.DOUBLE_CELLS", np.inf)
+    double = getattr(twosample_cli, name)(x, y * 1.02, permutations=19)
+    assert single.statistic == pytest.approx(double.statistic, rel=1e-3)

@@ -92,11 +92,13 @@ def encoded(samples, frame):
     return samples.encoding.encode(frame[kept(samples)].to_numpy(float))
 
 
-@pytest.mark.parametrize("missing", ["include", "drop"])
-def test_every_format_holds_the_same_rows_and_streams_the_others_once(tmp_path, frame, missing):
+@pytest.mark.parametrize(("missing", "spare"), [("include", 0), ("drop", 5_000), ("drop", 10**6)])
+def test_every_format_holds_the_same_rows_and_streams_the_others_once(
+    tmp_path, frame, missing, spare
+):
     frame.to_csv(tmp_path / "a.csv", index=False)
     frame.to_parquet(tmp_path / "a.parquet", row_group_size=700)
-    options = {"holding": Holding(rows=2_000, cells=7_000), "missing": missing}
+    options = {"holding": Holding(rows=2_000, cells=7_000, spare_cells=spare), "missing": missing}
     sources = frame, tmp_path / "a.csv", tmp_path / "a.parquet"
     results = [load(source, frame[:900], **options) for source in sources]
     for samples in results:
@@ -108,11 +110,19 @@ def test_every_format_holds_the_same_rows_and_streams_the_others_once(tmp_path, 
     assert len(results[2].rest) > 3
 
 
-def test_groups_are_held_and_streamed_apart(frame):
-    samples = load(frame, by="k", group=["c", "a"], holding=Holding(rows=1_000))
+@pytest.mark.parametrize("spare", [0, 10**6])
+def test_groups_are_held_and_streamed_apart(frame, spare):
+    samples = load(frame, by="k", group=["c", "a"], holding=Holding(rows=1_000, spare_cells=spare))
     for sample, kind in enumerate("ca"):
         expected = encoded(samples, frame[frame["k"] == kind])
         assert every_row(samples, sample) == pytest.approx(expected)
+
+
+def test_a_table_that_fits_is_read_once(tmp_path, frame):
+    frame.to_csv(path := tmp_path / "a.csv", index=False)
+    samples = load(path, frame[:900], holding=Holding(rows=1_000, spare_cells=10**6))
+    path.unlink()
+    assert every_row(samples, 0) == pytest.approx(encoded(samples, frame))
 
 
 def test_the_subsample_of_a_sorted_input_is_uniform(frame):

@@ -16,6 +16,8 @@ RIDGE = 1.0  # in rows, so that a level seen once is believed by half
 
 
 class Additive:
+    """Ridge regressions of any column on terms of all the others."""
+
     def __init__(self, coding: Coding, codes: Array) -> None:
         budget = min(MOST_TERMS, codes.shape[1] // ROWS_A_TERM)
         self.columns = _most_related(coding, codes, min(MOST_COLUMNS, budget))

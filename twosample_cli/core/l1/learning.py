@@ -34,6 +34,8 @@ FARTHEST = 50.0  # a numerical guard, in units of spread: keeps squares within s
 
 @dataclass(frozen=True)
 class Learned:
+    """Features fitted to the training rows, and how they were found."""
+
     features: FeatureMap
     start: str
     steps: int

@@ -40,6 +40,8 @@ def _harmonic(x: Moments, y: Moments) -> float:
 
 @dataclass(frozen=True)
 class Statistic:
+    """The formula above, or with `l2` its squared Euclidean form (Jitkrittum et al. 2016)."""
+
     norm: Literal["l1", "l2"] = "l1"
     whiten: bool = True
     ridge: float = 1e-8  # as a share of V's mean eigenvalue

@@ -25,6 +25,8 @@ class Evaluation:
 
 @dataclass(frozen=True)
 class SoftRankEnergy:
+    """w'K(R)w: the kernel statistic of the soft ranks R of some points."""
+
     weights: Array  # the contrast between the samples, one weight a row
     reference: Array  # about its mean
     epsilon: float

@@ -29,6 +29,8 @@ def surveyed(rows: Array) -> Array:
 
 @dataclass(frozen=True)
 class Starts:
+    """Directions from each lead of one survey."""
+
     rows: Array  # `surveyed`, and in the labellings' order
     labellings: Labellings
     rng: np.random.Generator

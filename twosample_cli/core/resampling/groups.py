@@ -24,6 +24,8 @@ LARGER_TIMES = 10
 
 @dataclass(frozen=True)
 class Budget:
+    """What a test may spend on its null."""
+
     permutations: int
     alpha: float
     rng: np.random.Generator

@@ -33,6 +33,8 @@ def counts(surveyed: Design, tested: int) -> bool:
 
 @dataclass(frozen=True)
 class Weighting:
+    """w(r) for one rank, and the p-value that it leads to."""
+
     rank: int | None  # None leaves the test as it is
     alpha: float
     permutations: int | None = None  # of the held-out test; the p-value stays on their grid

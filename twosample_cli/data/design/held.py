@@ -1,8 +1,8 @@
 """The held rows, as the search for their design sees them."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -129,6 +129,5 @@ class Held:
 
 
 def clear_score(tries: int) -> float:
-    """About the z-score that the best of so many tries passes with the chance `FALSE_FINDS`."""
-    squared = 2 * math.log(max(tries, 1) / FALSE_FINDS)
-    return math.sqrt(squared - math.log(2 * math.pi * squared))
+    """The z-score that the best of so many tries passes with the chance `FALSE_FINDS` at most."""
+    return -NormalDist().inv_cdf(FALSE_FINDS / max(tries, 1))

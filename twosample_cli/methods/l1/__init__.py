@@ -80,7 +80,7 @@ def _run(
             "steps": learned.steps,
         }
 
-    values = features(test.values)
+    values = features(test.values).astype(float, copy=False)
     outcome = calibrate(statistic, features, values, test.design, samples, settings, rng, rank)
     parameters |= kernel_parameters(features, samples.encoding) | outcome.weighted
     parameters |= {"ridge": outcome.statistic.ridge, "training_rows": trained, "form": outcome.form}
