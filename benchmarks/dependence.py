@@ -39,6 +39,41 @@ def returning(rng, rows, ratio):
         yield pd.DataFrame(values).assign(rare=rng.random(size) < 0.005, customer_id=ids)
 
 
+def stores(rng, count, weeks):
+    """One row for each store and week. Each store has its own level and its own memory."""
+    swings = lfilter([1], [1, -0.6], rng.normal(size=(2 * weeks + 30, count)), axis=0)[30:]
+    week, store = np.divmod(np.arange(2 * weeks * count), count)
+    sales = (swings + 2 * rng.normal(size=count)).ravel()
+    table = pd.DataFrame({"week": week, "store": [f"s{own}" for own in store], "sales": sales})
+    return table[week < weeks], table[week >= weeks]
+
+
+def customers_and_days(rng, rows):
+    """New customers in each sample, who also share each day's weather."""
+    for later in 0, 1:
+        day, customer = rng.integers(40, size=rows), rng.integers(100, size=rows)
+        amount = rng.normal(size=100)[customer] + 0.6 * rng.normal(size=40)[day]
+        date = pd.Timestamp("2026-01-01") + pd.to_timedelta(day + 40 * later, "D")
+        keys = {"date": date, "customer_id": customer + 1000 * later}
+        yield pd.DataFrame(keys | {"amount": amount + rng.normal(size=rows)})
+
+
+def unnamed_customers(rng, rows):
+    """Their id has been removed, but their income and age recur."""
+    for own in rng.integers(150, size=(2, rows)):
+        income, age = rng.lognormal(10, 1, 150).round(), rng.integers(18, 80, 150)
+        yield pd.DataFrame({"income": income[own], "age": age[own], "spent": rng.normal(size=rows)})
+
+
+def bursts(rng, rows, of):
+    """A tenth of the time, for 20 rows on end, a rare level or a gap takes over."""
+    for _ in range(2):
+        on = np.repeat(rng.random(rows // 20) < 0.1, 20)
+        table = pd.DataFrame({"load": rng.normal(size=rows), "path": rng.choice([*"abcd"], rows)})
+        table.loc[on, of] = {"path": "z", "load": np.nan}[of]
+        yield table
+
+
 LARGE = {
     "customers, 8,000": (many_customers, 8000),
     "log, 8,000": (long_log, 8000),
@@ -47,6 +82,11 @@ STREAMED = {"customers, 80,000": (many_customers, 80_000), "log, 80,000": (long_
 HARDER = {
     "returning customers": (returning, 400, 1),
     "the same, 10 to 1": (returning, 400, 10),
+    "customers who share days": (customers_and_days, 1000),
+    "customers with no id": (unnamed_customers, 600),
+    "40 stores x 13 weeks": (stores, 40, 13),
+    "bursts of a rare level": (bursts, 2000, "path"),
+    "bursts of gaps": (bursts, 2000, "load"),
     "AR(1) at 0.3, 80 rows": (long_log, 80, 0.3),
     "AR(1) at 0.98, 500 rows": (long_log, 500, 0.98),
     "random walk, 500 rows": (long_log, 500, 1),

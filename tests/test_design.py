@@ -1,15 +1,19 @@
 """How rows hang together is found from the data, and every test keeps its level there."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from conftest import checked
-from data_support import kept, load
+from data_support import kept, load, note
 from scipy.signal import lfilter
 
 import twosample_cli
 from twosample_cli import InputError, compare, l1_me
+from twosample_cli.core.resampling.groups import Budget, Groups
 from twosample_cli.data.samples import Holding
+from twosample_cli.methods.base import design_of
 
 TESTS = ["compare", "l1_me", "l1_scf", "rank_energy", "soft_rank", "projected", "mmd"]
 
@@ -225,3 +229,112 @@ def test_a_streamed_test_permutes_units(rng):
         True,
     )
     assert result.samples[0].rows_used > 0.85 * len(x)
+
+
+def panel(rng, stores, weeks, rho=0.6):
+    swings = lfilter([1], [1, -rho], rng.normal(size=(2 * weeks + 30, stores)), axis=0)[30:]
+    table = {
+        "week": np.repeat(np.arange(2 * weeks), stores),
+        "store": np.tile([f"s{i}" for i in range(stores)], 2 * weeks),
+        "sales": (swings + 2 * rng.normal(size=stores)).ravel(),
+    }
+    return halves(pd.DataFrame(table))
+
+
+@pytest.mark.parametrize(("stores", "weeks"), [(40, 13), (8, 52)])
+def test_stores_with_a_memory_of_their_own_do_not_differ(rng, stores, weeks):
+    results = [compare(*panel(rng, stores, weeks), permutations=39) for _ in range(12)]
+    assert {(own.design.kind, own.design.column) for own in results} == {("blocks", "week")}
+    assert sum(own.reject for own in results) <= 2
+
+
+def test_a_panel_that_moved_differs_in_any_order(rng):
+    x, y = (own.sample(frac=1, random_state=0) for own in panel(rng, 40, 26, 0.3))
+    result = compare(x, y.assign(sales=y.sales + 1))
+    assert (result.design.kind, result.by_column[0].name, result.reject) == (
+        "blocks",
+        "sales",
+        True,
+    )
+
+
+def test_weeks_are_tested_unless_each_sample_has_its_own(rng):
+    x, y = panel(rng, 10, 13)
+    assert "week" in kept(load(x, y.assign(week=y.week - 8)))
+    assert "week" in kept(load(*({"week": rng.binomial(8, 0.5, 300) + s} for s in (0, 20))))
+
+
+def test_a_second_key_widens_the_null_by_its_share_of_the_variance(rng):
+    def table(later):
+        day, customer = rng.integers(60, size=6000), rng.integers(300, size=6000)
+        amount = rng.normal(size=300)[customer] + 0.6 * rng.normal(size=60)[day]
+        date = pd.Timestamp("2026-01-01") + pd.to_timedelta(day + 60 * later, "D")
+        noise = rng.normal(size=6000)
+        return {"date": date, "customer_id": customer + 1000 * later, "amount": amount + noise}
+
+    samples = [load(table(0), table(1)) for _ in range(5)]
+    # The spread shows it most. Its correlations are about the squares of the amounts' own.
+    expected = 1 + (1 / 2.36) ** 2 / 300 / ((0.36 / 2.36) ** 2 / 60 + 1 / 6000)
+    assert np.median([own.crossing for own in samples]) == pytest.approx(expected, rel=0.15)
+    assert "allowing for customer_id too" in samples[0].design.reason
+    design = design_of(samples[0])
+    plain, shrunk = (
+        next(Groups.of(own).contrasts(Budget(9, 0.05, np.random.default_rng(0))))
+        for own in (replace(design, crossing=1), design)
+    )
+    assert shrunk[0] == pytest.approx(plain[0] / np.sqrt(design.crossing))
+    assert (shrunk[1:] == plain[1:]).all()
+
+
+def test_an_order_is_a_unit_if_it_numbers_and_tested_if_it_measures(rng):
+    x, y = (frame(rng.normal(size=(600, 2)), order=np.arange(600) // 3 + s) for s in (0, 5000))
+    assert load(x, y).design.column == "order"
+    x, y = (own.assign(order=rng.lognormal(5, size=600).round()) for own in (x, y))
+    assert "order" in kept(load(x, y))
+
+
+def test_samples_with_no_level_in_common_are_told_of_unit(rng):
+    x, y = (own.assign(shop="s" + own.pop("user_id").astype(str)) for own in customers(rng))
+    assert "--unit" in note(load(x, y), "own-levels")
+    assert not note(load(x, x[:50]), "own-levels")
+
+
+def purchases(rng, subjects=150):
+    own = rng.integers(subjects, size=600)
+    income, age = rng.lognormal(10, 1, subjects).round(), rng.integers(18, 80, subjects)
+    return pd.DataFrame({"income": income[own], "age": age[own], "spent": rng.normal(size=600)})
+
+
+def test_subjects_show_without_their_id(rng):
+    results = [compare(purchases(rng), purchases(rng), permutations=39) for _ in range(10)]
+    assert {(own.design.kind, own.design.column) for own in results} == {("units", "income")}
+    assert sum(own.reject for own in results) <= 2
+
+
+@pytest.mark.parametrize("beside", ["product", "with_tax", "spent"])
+def test_a_changed_list_of_prices_is_a_difference(rng, beside):
+    prices = rng.lognormal(3, 1, 80).round(2)
+
+    def sales(rise):
+        own = rng.integers(80, size=1500)
+        price = (prices[own] * rise).round(3)
+        others = {"product": own.astype(str), "with_tax": price * 1.2, "spent": rng.random(1500)}
+        return {"price": price, beside: others[beside], "other": rng.normal(size=1500)}
+
+    result = compare(sales(1), sales(1.03), permutations=39)
+    assert (result.design.column, result.reject) == (None, True)
+
+
+@pytest.mark.parametrize("kind", ["level", "gaps", "one of many"])
+def test_memory_shows_wherever_it_lies(rng, kind):
+    bursts = np.repeat(rng.random(200) < 0.1, 30)
+    table = frame(rng.normal(size=(6000, 2)))
+    if kind == "level":
+        table["path"] = np.where(bursts, "z", rng.choice([*"aabbccdd"], 6000))
+    elif kind == "gaps":
+        table.loc[bursts, "a"] = np.nan
+    else:
+        table = pd.DataFrame(rng.normal(size=(600, 150)))
+        table[7] = memory(rng, 600, 0.8)[:, 0]
+    assert load(*halves(table)).design.kind == "blocks"
+    assert load(*halves(table.sample(frac=1, random_state=0))).design.kind == "rows"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.columns.identifiers import FEWEST_OWN_VALUES
 from twosample_cli.data.columns.tested import CONSTANT, MAX_LEVELS, Tested
 from twosample_cli.data.encode.coders import OTHER
 from twosample_cli.data.encode.encoding import Encoding
@@ -97,10 +98,18 @@ def new_levels(
     encoding: Encoding, raw: Sequence[NDArray[Any]], names: Sequence[str]
 ) -> Iterator[Note]:
     for index, column in enumerate(encoding.columns):
-        if not 0 < len(column.levels) <= MAX_LEVELS:  # among more, some are absent by chance
+        if not column.levels:
             continue
         codes = (rows[:, index][~np.isnan(rows[:, index])].astype(int) for rows in raw)
         seen = np.array([np.bincount(own, minlength=len(column.levels)) > 0 for own in codes])
+        if seen.sum(axis=1).min() >= FEWEST_OWN_VALUES and seen[:, :-1].sum(axis=0).max() == 1:
+            yield Note(
+                "own-levels",
+                f"The samples share no level of {quote(column.name)}, which counts as a "
+                "difference. If it names subjects or sites, give it as --unit.",
+            )
+        if len(column.levels) > MAX_LEVELS:  # among so many, some are absent by chance
+            continue
         items = [
             f"{listing([column.levels[i] for i in np.flatnonzero(own)])} only in {name}"
             for name, own in zip(names, seen & (seen.sum(axis=0) == 1), strict=True)

@@ -56,6 +56,7 @@ class Samples(Dataset):
     labels: NDArray[Any]  # each row's sample
     units: NDArray[Any] | None  # each row's unit, unless rows are independent
     lingering: float  # the correlation of neighbouring blocks, if they are shorter than the memory
+    crossing: float  # the factor that a second key adds to the variance of a difference
     design: Design
     raw: tuple[NDArray[Any], ...]  # each sample's rows x columns, as `Encoding.encode` takes
     rest: tuple[Part, ...] = ()  # every usable row that is not held

@@ -98,7 +98,7 @@ def assemble(
 
 def design_of(samples: Samples) -> Design:
     matched = samples.design.kind in ("pairs", "blocks")
-    return Design(samples.labels, samples.units, samples.lingering, matched)
+    return Design(samples.labels, samples.units, samples.lingering, matched, samples.crossing)
 
 
 def budget_of(settings: Settings, rng: np.random.Generator) -> Budget:

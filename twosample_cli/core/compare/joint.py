@@ -107,7 +107,7 @@ class Standardised:
             * weight
             * np.exp([*map(_evidence, np.atleast_2d(self.gathered(name)))]).mean(0)
             for name, weight in self.view.weights.items()
-            if name in self.batches[0] and not (self.lingering and name in self.view.recombined)
+            if name in self.batches[0] and not (self.lingering and name in self.view.brittle)
         }
 
     def seen(self) -> Seen:

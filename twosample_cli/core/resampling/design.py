@@ -20,6 +20,7 @@ class Design:
     units: Array | None = None  # each row's unit, as any integers; None if rows are independent
     lingering: float = 0.0  # if the units are blocks in their order, how alike neighbours may be
     matched: bool = False  # whether only differences within a unit count, where it spans samples
+    crossing: float = 1.0  # the true variance of a difference, over what relabelling units shows
 
     @classmethod
     def of_rows(cls, sizes: Sequence[int]) -> "Design":

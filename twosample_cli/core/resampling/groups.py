@@ -48,6 +48,7 @@ class Groups:
     units: Array | None = None  # of each group, from 0, if they change sign together
     lingering: float = 0.0
     matched: bool = False
+    crossing: float = 1.0
 
     @classmethod
     def of(
@@ -70,6 +71,7 @@ class Groups:
                 cells // 2,
                 design.lingering,
                 design.matched,
+                design.crossing,
             )
         own = [units[~second], units[second]]
         own = [
@@ -85,9 +87,8 @@ class Groups:
             [np.where(own[0] < a, own[0], a + b), np.where(own[1] < b, a + own[1], a + b + 1)]
         )
         first = np.repeat([True, False, True, False], [a, b, 1, 1])
-        return cls(
-            of_row, np.bincount(of_row, minlength=len(first)), first, a + b, None, design.lingering
-        )
+        sizes = np.bincount(of_row, minlength=len(first))
+        return cls(of_row, sizes, first, a + b, None, design.lingering, False, design.crossing)
 
     @cached_property
     def counts(self) -> tuple[int, int]:
@@ -139,7 +140,10 @@ class Groups:
         for batch in track(batches, "Permuting", len(batches)) if batches[1:] else batches:
             count = None if every else batch.stop - batch.start
             draw = self._relabelled if self.units is None else self._flipped
-            yield draw(count, batch.start == 0, budget.rng)
+            weights = draw(count, batch.start == 0, budget.rng)
+            if batch.start == 0:  # shrunk to what the labellings can be compared with
+                weights[0] /= math.sqrt(self.crossing)
+            yield weights
 
     def _relabelled(self, count: int | None, observed: bool, rng: np.random.Generator) -> Array:
         first = np.tile(self.first, (count or int(self.labellings), 1))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data.columns.names import (
+    DEAL_NAME,
     ID_NAME,
     INDEX_NAME,
     NUMBERING_NAME,
@@ -46,7 +47,7 @@ def numeric_label(values: Values, indexed: bool) -> str | None:
     is_index = INDEX_NAME.fullmatch(name)
     if _counts_by_one(pool, numbers) or _never_repeats(pool, numbers):
         return INDEX if is_index else COUNTER
-    named = is_index or ID_NAME.fullmatch(name)
+    named = is_index or ID_NAME.fullmatch(name) or (DEAL_NAME.fullmatch(name) and _is_dense(values))
     if not (named or NUMBERING_NAME.fullmatch(name)):
         return None
     if _share_of_steps(pool, numbers, 2) >= NEARLY_ALL:
@@ -132,6 +133,13 @@ def _never_repeats(pool: Pool, numbers: NDArray[Any]) -> bool:
     if not (len(numbers) / 2 <= span <= 2 * pool.rows and pairs / span >= EXPECTED_REPEATS):
         return False
     return all(np.diff(np.sort(numbers[own])).all() for own in pool.spans)
+
+
+def _is_dense(values: Values) -> bool:
+    """Whether each sample takes nearly every number of a long range, as amounts do not."""
+    distinct = (np.unique(values.numbers[span]) for span in _filled(values.pool, values.numbers))
+    ranges = (own[~np.isnan(own)] for own in distinct)
+    return all(len(own) > max(MOST_SHARED_LEVELS, NEARLY_ALL * np.ptp(own)) for own in ranges)
 
 
 def _has_a_shape(values: Values) -> bool:

@@ -8,7 +8,13 @@ from numpy.typing import NDArray
 
 from twosample_cli.data.cells.moments import DateStyle, read_moments, show_moment
 from twosample_cli.data.columns.identifiers import FEWEST_STEPS, NEARLY_ALL, steps
-from twosample_cli.data.columns.names import DATE_NAME, TIME_NAME, is_time_name, spelled
+from twosample_cli.data.columns.names import (
+    DATE_NAME,
+    PERIOD_NAME,
+    TIME_NAME,
+    is_time_name,
+    spelled,
+)
 from twosample_cli.data.columns.values import Values
 from twosample_cli.data.phrases import quote
 from twosample_cli.result import TimeRange
@@ -29,6 +35,8 @@ def is_stamp(values: Values) -> bool:
         sizes = np.abs(moves)
         if sizes.min() > 0.9 * sizes.max() and abs(np.sign(moves).sum()) == len(moves):
             return True
+    if _counts_periods(values):
+        return True
     numbers = values.numbers[~np.isnan(values.numbers)]
     seconds = calendar_seconds(numbers, bool(DATE_NAME.fullmatch(name)))
     if seconds is None:
@@ -39,6 +47,21 @@ def is_stamp(values: Values) -> bool:
     called = DATE_NAME.fullmatch(name) and (unix or numbers[0] > SERIAL_DAYS[1])
     recent = np.ptp(seconds) < (20 if whole and DATE_NAME.fullmatch(name) else 3) * YEAR
     return bool((called and whole) or _in_order(moves) or (recent and (whole or unix)))
+
+
+def _counts_periods(values: Values) -> bool:
+    """Whether each sample has a stretch of weeks, say, of its own, about evenly filled."""
+    if len(values.filled) < 2 or not PERIOD_NAME.fullmatch(spelled(values.name)):
+        return False
+    ends = []
+    for sample in values.filled:
+        own = values.numbers[values.pool.spans[sample]]
+        periods, counts = np.unique(own[np.isfinite(own)], return_counts=True)
+        inner = counts[1:-1]  # a sample may start or end within a period
+        if not len(inner) or (np.diff(periods) != 1).any() or 3 * inner.min() < counts.max():
+            return False
+        ends.append(periods[[0, -1]])
+    return bool((np.diff(np.ravel(sorted(ends, key=min))) >= 0).all())
 
 
 def calendar_seconds(numbers: NDArray[Any], as_dates: bool = True) -> NDArray[Any] | None:

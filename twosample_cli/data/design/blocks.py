@@ -34,19 +34,22 @@ class Blocks:
         return first + self.edges[sample].searchsorted(positions, "right")
 
 
-def find_blocks(held: Held, times: Times | None, least: float = 0) -> Blocks | None:
-    """`least` is a length, in rows, that is known to be needed whatever these rows show."""
+def find_blocks(
+    held: Held, times: Times | None, least: float = 0, panel: float = 0
+) -> Blocks | None:
+    """`least` is a length, in rows, that is known to be needed whatever these rows show. So is
+    `panel`, which holds even where blocks are of whole times."""
     course = Course.of(held, times)
     memory = measure(course.scores, spans=() if course.overlapping else course.spans)
-    if not least and (not memory or only_looks_dependent(held, course, times)):
+    if not (least or panel) and (not memory or only_looks_dependent(held, course, times)):
         return None
     if course.overlapping and (weights := local_weights(held, course)) is not None:
         course = replace(course, scores=held.scores.take(course.order, axis=1) * weights)
         memory = max(measure(course.scores), LOCAL_ROWS)
-    return _cut(held, course, times, max(memory, least, len(held) / MOST_BLOCKS))
+    return _cut(held, course, times, max(memory, least, panel, len(held) / MOST_BLOCKS), panel)
 
 
-def _cut(held: Held, course: Course, times: Times | None, length: float) -> Blocks:
+def _cut(held: Held, course: Course, times: Times | None, length: float, panel: float) -> Blocks:
     positions = course.axis if course.by_time else held.rows[course.order]
     cells, noun = _cells(course.axis, times, course.spans)
     counts = course.counts(cells)
@@ -55,7 +58,7 @@ def _cut(held: Held, course: Course, times: Times | None, length: float) -> Bloc
     whole = per_cell >= 2 and (tied or (length >= per_cell / 3 and max(counts) >= FEWEST_CELLS))
     across = measure(course.scores, 1 + np.flatnonzero(np.diff(cells))) if whole else 0
     if whole and (tied or across <= per_cell or max(counts) >= LINGERING_BLOCKS):
-        length = across
+        length = max(across, panel)
     else:
         cells, noun, per_cell = positions, "row", 1
     edges, lingering = _edges(positions, cells, length, course.spans)

@@ -1,7 +1,7 @@
 """The design: the one that the user names, or else the key that matters most."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -19,6 +19,8 @@ from twosample_cli.data.design.course import is_monotone
 from twosample_cli.data.design.held import Held
 from twosample_cli.data.design.keyers import Keyer
 from twosample_cli.data.design.memory import measure
+from twosample_cli.data.design.panels import panel_memory
+from twosample_cli.data.design.subjects import find_subjects
 from twosample_cli.data.phrases import counted, quote
 from twosample_cli.data.sample.gathering import PAIR, SPLITS, TIME, UNIT
 from twosample_cli.errors import InputError
@@ -28,6 +30,7 @@ from twosample_cli.result import Design
 
 # Power: this many units in each sample cost a test little, so they need no proof that they matter.
 AMPLE_UNITS, AMPLE_SHARED = 20, 50
+SLIGHT_CROSSING = 1.1  # power: less raises a level of 0.05 to no more than 0.06
 FEWEST_PAIRS = 6
 MATCHED = 0.8  # of the rows, with a counterpart in every sample
 REPEATED = 0.05  # of the rows; fewer repeats than this need that proof too
@@ -38,6 +41,7 @@ class Found:
     design: Design
     units: NDArray[Any] | None = None  # of each held row
     keyer: Keyer | None = None
+    crossing: float = 1.0  # the factor that a second key adds to the variance
 
     @property
     def lingering(self) -> float:
@@ -70,11 +74,27 @@ class Search:
             return told
         searches = self._by_order(), self._by_keys(), self._by_copies(copies)
         found = [*chain(*each(list, searches, len(self.held)))]
+        if all(own.design.kind == "blocks" or own.is_copies for own in found):
+            found += self._by_subjects()
         if len(found) <= 1:
             return found[0] if found else self._rows("no id, copies or order ties them together")
         # The key that widens the null most is the safe one. If none does, the closest pairs win.
         ratios = [self.held.inflation(own.units).ratio for own in found if own.units is not None]
-        return found[int(np.argmax(ratios) if max(ratios) > 1.2 else np.argmin(ratios))]
+        best = found.pop(int(np.argmax(ratios) if max(ratios) > 1.2 else np.argmin(ratios)))
+        return self._crossed(best, found)
+
+    def _crossed(self, best: Found, others: list[Found]) -> Found:
+        """Customers may share each day's weather, and only one of the two can be relabelled."""
+        assert best.units is not None
+        crossing, key = max(
+            (self.held.crossing(best.units, own.units), own.design.column or own.design.kind)
+            for own in others
+            if own.units is not None
+        )
+        if crossing < SLIGHT_CROSSING:
+            return best
+        reason = f"{best.design.reason}; allowing for {key} too"
+        return replace(best, design=replace(best.design, reason=reason), crossing=crossing)
 
     def _by_order(self) -> Iterator[Found]:
         times = [own for own in self.columns if _has_times(own, self.index)][:2]
@@ -88,6 +108,13 @@ class Search:
         if (units := copies.units()) is not None:
             reason = "identical rows look like copies"
             yield Found(Design("units", None, self.held.counts(units), reason), units, Keyer())
+
+    def _by_subjects(self) -> Iterator[Found]:
+        if found := find_subjects(self.held):
+            name = self.held.encoding.columns[found[0]].name
+            column = next(own for own in self.columns if own.chosen.name == name)
+            reason = "its values recur in one sample only, as a subject's would"
+            yield self._keyed(column, found[1], "units", reason)
 
     def _follows_the_file(self, column: Judged) -> bool:
         assert column.role.times
@@ -170,9 +197,17 @@ class Search:
             if inflation.ratio > 1 and (labelled or (subject and min(counts) >= AMPLE_UNITS)):
                 yield self._keyed(column, units, None, "rows with the same value are alike")
             elif (
-                inflation.ratio < 1 and min(counts) >= FEWEST_PAIRS and self._names_subjects(column)
+                inflation.ratio < 1
+                and shared > FEW_SHARED
+                and min(counts) >= FEWEST_PAIRS
+                and self._names_subjects(column)
             ):
                 yield self._keyed(column, units, "pairs", "it is in both samples, with alike rows")
+
+    def _series_keys(self) -> Iterator[NDArray[Any]]:
+        for own in self.columns:
+            if (own.role.kind == "category" or own.role.unfit == IDENTIFIER) and not own.role.times:
+                yield own.values.codes[self.index] + 1
 
     def _names_subjects(self, column: Judged) -> bool:
         """A count of rows pairs them only by chance where the files are sorted alike."""
@@ -181,7 +216,8 @@ class Search:
     def _blocks(self, column: Judged | None, times: Times | None, least: float = 0) -> Found | None:
         held = self.held
         own = times and times._replace(seconds=_filled(times.seconds[self.index]))
-        blocks = find_blocks(held, own, least)
+        panel = panel_memory(held, own.seconds, self._series_keys()) if own else 0
+        blocks = find_blocks(held, own, least, panel)
         if blocks is None and self.head and (near := find_blocks(self.head, None)):
             blocks = find_blocks(
                 held, own, self.share * len(self.head) / sum(len(e) + 1 for e in near.edges)

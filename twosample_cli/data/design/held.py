@@ -2,20 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.design.scores import clear_score, score_rows
 from twosample_cli.data.encode.encoding import Encoding
 from twosample_cli.data.sample.reservoir import spans_of
-from twosample_cli.parallel import each
-
-# Speed: evenly spaced columns stand for a wide table, as many as make this many cells.
-SCORED_CELLS, SCORED_COLUMNS = 1_000_000, (12, 64)
-# Power: the chance that independent rows pass for dependent ones, by one rule.
-FALSE_FINDS = 0.005
 
 
 class Inflation(NamedTuple):
@@ -48,43 +42,8 @@ class Held:
         return spans_of(self.sizes.tolist())
 
     @cached_property
-    @np.errstate(all="ignore")
     def scores(self) -> NDArray[Any]:
-        """Scores x rows, of mean 0 in each sample and variance 1: levels, and then spreads."""
-        most = int(np.clip(SCORED_CELLS // len(self), *SCORED_COLUMNS))
-        places = range(0, self.raw.shape[1], -(-self.raw.shape[1] // most))
-        scores = np.zeros((2, len(places), len(self)), np.float32)
-
-        @np.errstate(all="ignore")
-        def fill(turn: int) -> None:
-            (level, spread), place = scores[:, turn], places[turn]
-            cells = self.raw[:, place]
-            some = cells[:: len(self) // 500 + 1]
-            some = np.sort(some[np.isfinite(some)])
-            if not len(some):
-                return
-            if self.encoding.columns[place].levels:
-                level[:] = cells == np.bincount(some.astype(int)).argmax()
-                return
-            # No wild cell may speak for a column. Nor may an outage, which is a difference.
-            low, middle, high = some[[len(some) // 100, len(some) // 2, -1 - len(some) // 100]]
-            level[:] = (cells.clip(low, high) - middle) / (high - low or 1)
-            np.abs(level, out=spread)
-            if (gaps := np.isnan(level)).any():
-                level[gaps], spread[gaps] = 0, spread[~gaps].mean()
-
-        each(fill, range(len(places)), len(self))
-        return self._standard(scores.reshape(-1, len(self)))
-
-    def _standard(self, scores: NDArray[Any]) -> NDArray[Any]:
-        for span in self.spans:
-            scores[:, span] -= scores[:, span].mean(axis=1, keepdims=True)
-        spreads = np.sqrt(np.einsum("ij,ij->i", scores, scores) / len(self))
-        varying = spreads > 1e-4
-        varying[0] = True
-        scores = scores if varying.all() else scores[varying]
-        scores *= np.where(spreads > 1e-4, 1 / spreads, 0)[varying, None]
-        return scores
+        return score_rows(self.raw, self.encoding.columns, self.spans)
 
     @cached_property
     def influence(self) -> NDArray[Any]:
@@ -95,18 +54,35 @@ class Held:
 
     def inflation(self, units: NDArray[Any]) -> Inflation:
         """Above 1 if a unit's rows push the same way; below 1 if they cancel, as a pair's do."""
+        excess, noise = self._products(units)
+        scores, bar = excess / (np.sqrt(noise) + 1e-9), clear_score(len(excess))
+        best = int(np.argmax(scores) if max(scores) > bar else np.argmax(np.abs(scores)))
+        own = self.influence[best]
+        return Inflation(1 + excess[best] / (own @ own + 1e-9), abs(scores[best]) > bar)
+
+    def crossing(self, units: NDArray[Any], others: NDArray[Any]) -> float:
+        """The factor by which `others` widen the variance that relabelling `units` shows.
+
+        With two keys the variance is V(units) + V(others) - V(both) (Cameron, Gelbach and Miller
+        2011). This is the largest ratio of that to V(units), where the difference is beyond doubt.
+        """
+        both = np.unique(units * (others.max() + 1) + others, return_inverse=True)[1]
+        excess, noise = self._products(others) - self._products(both)
+        clear = excess > clear_score(len(excess)) * np.sqrt(np.maximum(noise, 0)) + 1e-6
+        shown = self._products(units)[0] + np.vecdot(self.influence, self.influence)
+        return 1 + float(np.max(excess / np.maximum(shown, 1), where=clear, initial=0))
+
+    def _products(self, units: NDArray[Any]) -> NDArray[Any]:
+        """For each score, the sum of products of two rows of one unit; and its chance variance."""
         shared = np.flatnonzero(np.bincount(units)[units] > 1)
-        units, ratios, scores = units[shared], [], []
+        units, found = units[shared], []
         for influence in self.influence:
             moves = influence[shared].astype(float)
             squares = np.square(moves)
             own, together = np.bincount(units, squares), np.bincount(units, moves)
-            excess = together @ together - squares.sum()
-            ratios.append(1 + excess / (influence @ influence + 1e-9))
-            scores.append(excess / (np.sqrt(2 * max(own @ own - squares @ squares, 0)) + 1e-9))
-        bar = clear_score(len(scores))
-        best = int(np.argmax(scores) if max(scores) > bar else np.argmax(np.abs(scores)))
-        return Inflation(ratios[best], abs(scores[best]) > bar)
+            noise = 2 * max(own @ own - squares @ squares, 0)
+            found.append((together @ together - squares.sum(), noise))
+        return np.array(found).T
 
     def _table(self, units: NDArray[Any]) -> NDArray[Any]:
         """The rows of each unit in each sample."""
@@ -126,8 +102,3 @@ class Held:
 
     def counts(self, units: NDArray[Any]) -> tuple[int, ...]:
         return tuple(int(np.count_nonzero(np.bincount(units[span]))) for span in self.spans)
-
-
-def clear_score(tries: int) -> float:
-    """The z-score that the best of so many tries passes with the chance `FALSE_FINDS` at most."""
-    return -NormalDist().inv_cdf(FALSE_FINDS / max(tries, 1))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from twosample_cli.data.design.held import clear_score
+from twosample_cli.data.design.scores import clear_score
 from twosample_cli.parallel import ordered_map
 
 LEAK = 0.05  # level against power; chosen on autoregressions from 0.2 to 0.95

@@ -98,6 +98,7 @@ def load_samples(
         labels=held.labels,
         units=units,
         lingering=found.lingering,
+        crossing=found.crossing,
         design=found.design,
         raw=raw,
         rest=tuple(_rest(gathered, tested, dropping, encoding, found.keyer)),

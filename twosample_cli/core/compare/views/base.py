@@ -42,8 +42,9 @@ class View:
 
     weights: ClassVar[dict[str, float]]  # each statistic's share of alpha
     most_rows: ClassVar[float] = np.inf  # speed: of the smaller sample
-    # Level: statistics that add features up again, and so undo their discount for lingering blocks.
-    recombined: ClassVar[tuple[str, ...]] = ()
+    # Level: statistics that undo the features' discount for lingering blocks, by adding them up
+    # again or by picking from thousands that a slow swing turns on and off.
+    brittle: ClassVar[tuple[str, ...]] = ()
     marginal: ClassVar[bool] = False  # whether its findings are the columns themselves
     width: int  # features; a view with none is left out, and takes no alpha
     owners: Array  # findings x 0, 1 or 2: the columns that each counts against; -1 for none

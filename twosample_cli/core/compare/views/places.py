@@ -19,7 +19,7 @@ class Places(RowView):
     """Gaussian bumps: the most changed one, and for each width their sum, which is like an MMD."""
 
     weights: ClassVar = {"local": 0.045, "kernel": 0.05}
-    most_rows, recombined = 4_000, ("kernel",)
+    most_rows, brittle = 4_000, ("kernel",)
 
     def __init__(self, coding: Coding, codes: Array) -> None:
         self.coding, self.scaled = coding, coding.scaled

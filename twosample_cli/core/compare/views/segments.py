@@ -61,7 +61,7 @@ class Segments(RowView):
     """The share of rows in each box: a lost feed, or a new kind of customer."""
 
     weights: ClassVar = {"segments": 0.05}
-    most_rows = 25_000
+    most_rows, brittle = 25_000, ("segments",)
 
     def __init__(self, coding: Coding, codes: Array) -> None:
         self.conditions = Conditions(coding, CUTS)
