@@ -80,11 +80,17 @@ def locate(name: str) -> File:
 
 
 def spool(name: str, stream: IO[bytes]) -> File:
-    """A temporary copy, which lasts as long as the `File` does."""
+    with temporary(name) as (file, sink):
+        shutil.copyfileobj(stream, sink)
+    return file
+
+
+@contextmanager
+def temporary(name: str) -> Iterator[tuple[File, Any]]:
+    """A file to write, which lasts as long as the `File` does."""
     import tempfile
 
-    with tempfile.NamedTemporaryFile(prefix="twosample-", delete=False) as copy:
-        file = File(name, Path(copy.name))
+    with tempfile.NamedTemporaryFile(prefix="twosample-", delete=False) as sink:
+        file = File(name, Path(sink.name))
         weakref.finalize(file, file.path.unlink, missing_ok=True)
-        shutil.copyfileobj(stream, copy)
-    return file
+        yield file, sink

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -9,7 +10,7 @@ import pyarrow as pa
 from twosample_cli.data.batch import Batch
 from twosample_cli.data.cells.numerals import numerals_of
 from twosample_cli.data.read.arrow import ArrowColumns
-from twosample_cli.data.read.schema import UNTYPED, describe
+from twosample_cli.data.read.schema import UNTYPED, Read, describe
 from twosample_cli.data.table import (
     PIECE_CELLS,
     Table,
@@ -23,25 +24,39 @@ from twosample_cli.options import Reading
 
 
 @dataclass(frozen=True)
-class FrameRows:
-    frame: Any
+class ArrowRows:
+    read: Read
     first_row: int
     columns: ArrowColumns
 
     def __call__(self, columns: Sequence[Wanted]) -> Iterator[Batch]:
-        chosen = self.frame.select(self.columns.fields(columns))
-        records = chosen.to_batches(batch_rows(len(columns)))
+        step = batch_rows(len(columns))
+        records = (
+            record.slice(start, step)
+            for record in self.read(self.columns.fields(columns))
+            for start in range(0, len(record), step)
+        )
         return self.columns.batches(records, columns, self.first_row)
 
 
-def arrow_table(frame: Any, name: str, reading: Reading) -> Table:
-    def head(fields: list[str]) -> Iterator[Any]:
-        return iter(frame.select(fields).to_batches())
+def streamed_table(read: Read, schema: Any, rows: int, name: str, reading: Reading) -> Table:
+    """`read` must be picklable."""
+    columns, fields = describe(name, schema, read, numerals_of(reading))
+    return Table(pieces=(ArrowRows(read, 0, columns),), rows=rows, **fields)
 
-    columns, fields = describe(name, frame.schema, head, numerals_of(reading))
+
+def arrow_table(frame: Any, name: str, reading: Reading) -> Table:
+    columns, fields = describe(name, frame.schema, partial(_held, frame), numerals_of(reading))
     step = max(1, PIECE_CELLS // max(1, len(columns.slots)))
-    pieces = tuple(FrameRows(frame.slice(i, step), i, columns) for i in range(0, len(frame), step))
+    pieces = tuple(
+        ArrowRows(partial(_held, frame.slice(start, step)), start, columns)
+        for start in range(0, len(frame), step)
+    )
     return Table(pieces=pieces, rows=len(frame), **fields)
+
+
+def _held(frame: Any, fields: list[str]) -> Iterator[Any]:
+    return iter(frame.select(fields).to_batches())
 
 
 def open_frame(source: Any, name: str, reading: Reading, with_index: bool = False) -> Table:

@@ -1,57 +1,132 @@
-"""JSON Lines: an object on each line."""
+"""JSON Lines: an object on each line. Any line may bring a new key, so all are read for types."""
 
+import io
+import json
 import re
 import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.json
+from pyarrow.json import ParseOptions, ReadOptions, read_json
 
 from twosample_cli.data.read.files import File, damage_named, wrong_encoding
 from twosample_cli.data.read.formats import ONE_DOCUMENT
-from twosample_cli.data.read.frames import arrow_table
+from twosample_cli.data.read.frames import arrow_table, streamed_table
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
+from twosample_cli.parallel import ordered_map
 
-BLOCK_BYTES = 1 << 21  # which is also the longest line
+BLOCK_CHARACTERS = 1 << 21
+HEAD_CHARACTERS = 1 << 15  # speed: its types are tried first, which spares most files a second pass
+HELD_BYTES = 1 << 25  # memory: a larger table is parsed again whenever its rows are wanted
 # Python writes these, though JSON has no such numbers.
 NOT_JSON = {"NaN": "null", "Infinity": repr(sys.float_info.max)}
+ONE_TYPE = "Each column must keep one type, with null for a missing value"
+
+
+@dataclass(frozen=True)
+class Block:
+    name: str
+    first_line: int
+    text: str
+
+    def parse(self, schema: Any = None, other_keys: str = "infer") -> Any:
+        text = self.text
+        for word, number in NOT_JSON.items():
+            if word in text:
+                text = re.sub(rf"([:,\[] ?-?){word}(?= ?[,\]}}])", rf"\g<1>{number}", text)
+        data = text.encode(errors="replace")
+        options = ParseOptions(schema, unexpected_field_behavior=other_keys)
+        return read_json(pa.BufferReader(data), ReadOptions(False, len(data) + 1), options)
+
+    def parse_like(self, schema: Any) -> Any:
+        """With types of its own where those do not fit."""
+        try:
+            return self.parse(schema)
+        except pa.ArrowException:
+            try:
+                return self.parse()
+            except pa.ArrowException as error:
+                raise self._fault(str(error).removeprefix("JSON parse error: ")) from None
+
+    def _fault(self, cause: str) -> InputError:
+        """Arrow says where only for some faults, and counts no blank lines."""
+        lines = [own for own in enumerate(self.text.split("\n"), self.first_line) if own[1].strip()]
+        if found := re.fullmatch(r"Column\(/(.*)\) (.*) in row (\d+)", cause):
+            number = lines[min(int(found[3]), len(lines) - 1)][0]
+            remedy = ONE_TYPE if "changed" in found[2] else "Rename one"
+            return InputError(f"{self.name}, line {number:,}: {found[1]!r} {found[2]}. {remedy}.")
+        where = next((f", line {n:,}" for n, line in lines if not _is_object(line)), "")
+        return InputError(
+            f"{self.name}{where} cannot be read as JSON Lines: {cause.rstrip('.')}. "
+            "Each line must be one whole object."
+        )
 
 
 def open_file(file: File, reading: Reading) -> Table:
-    with damage_named(file, "JSON Lines"), file.open() as stream:
-        data = stream.read()
     try:
-        text = data.decode(reading.encoding)
-    except UnicodeError:
-        raise wrong_encoding(file, reading.encoding) from None
-    for word, number in NOT_JSON.items():
-        if word in text:
-            text = re.sub(rf"([:,\[] ?-?){word}(?= ?[,\]}}])", rf"\g<1>{number}", text)
-    lines = pa.py_buffer(text.encode(errors="replace"))
-    try:
-        frame = _parse(lines, None)
-        # Arrow makes times of text that looks like them, and forgets their zone.
-        as_text = pa.schema(field.with_type(_without_times(field.type)) for field in frame.schema)
-        if as_text != frame.schema:
-            frame = _parse(lines, as_text)
-    except pa.ArrowException as error:
-        cause = str(error).partition(" in row ")[0].removeprefix("JSON parse error: ").rstrip(".")
-        retyped = "changed from" in cause
-        remedy = "Each column must keep one type" if retyped else "Each line must be one object"
-        raise InputError(f"{file.name} cannot be read as JSON Lines: {cause}. {remedy}.") from None
-    if len(frame) == 1 and any(pa.types.is_nested(field.type) for field in frame.schema):
+        head = next(_blocks(file, reading.encoding, HEAD_CHARACTERS)).parse().schema
+    except (pa.ArrowException, StopIteration):
+        head = pa.schema([])
+    schema = head = _without_times(head)
+    held, rows, size = [], 0, 0
+    for frame in ordered_map(lambda own: own.parse_like(head), _blocks(file, reading.encoding)):
+        schema = _joined(file, schema, _without_times(frame.schema))
+        rows, size = rows + len(frame), size + frame.nbytes
+        held.append(frame if size <= HELD_BYTES else None)
+    if rows == 1 and any(pa.types.is_nested(field.type) for field in schema):
         raise InputError(f"{file.name} is {ONE_DOCUMENT}.")
-    return arrow_table(frame, file.name, reading)
+    if held and all(frame is not None and frame.schema == schema for frame in held):
+        return arrow_table(pa.concat_tables(held), file.name, reading)
+    read = partial(_records, file, reading.encoding, schema)
+    return streamed_table(read, schema, rows, file.name, reading)
 
 
-def _parse(lines: Any, schema: Any) -> Any:
-    options = pyarrow.json.ReadOptions(block_size=BLOCK_BYTES), pyarrow.json.ParseOptions(schema)
-    return pyarrow.json.read_json(pa.BufferReader(lines), *options)
+def _blocks(file: File, encoding: str, size: int | None = None) -> Iterator[Block]:
+    line = 1
+    with damage_named(file, "JSON Lines"), io.TextIOWrapper(file.open(), encoding) as stream:
+        try:
+            while text := stream.read(size or BLOCK_CHARACTERS) + stream.readline():
+                yield Block(file.name, line, text.replace("\ufeff", ""))
+                line += text.count("\n")
+        except UnicodeError:
+            raise wrong_encoding(file, encoding) from None
 
 
-def _without_times(kind: Any) -> Any:
-    if pa.types.is_struct(kind):
-        return pa.struct([field.with_type(_without_times(field.type)) for field in kind])
-    return pa.string() if pa.types.is_timestamp(kind) else kind
+def _records(file: File, encoding: str, schema: Any, fields: list[str]) -> Iterator[Any]:
+    wanted = pa.schema(map(schema.field, fields))
+    with damage_named(file, "JSON Lines"):
+        for frame in ordered_map(lambda own: own.parse(wanted, "ignore"), _blocks(file, encoding)):
+            yield from frame.to_batches()
+
+
+def _joined(file: File, *schemas: Any) -> Any:
+    try:
+        return pa.unify_schemas(schemas, promote_options="permissive")
+    except pa.ArrowException as error:
+        cause = str(error).removeprefix("Unable to merge: ")
+        raise InputError(f"{file.name}: {cause}. {ONE_TYPE}.") from None
+
+
+def _without_times(schema: Any) -> Any:
+    """Arrow makes times of text that looks like them, and forgets their zone."""
+
+    def as_text(kind: Any) -> Any:
+        if pa.types.is_struct(kind):
+            return pa.struct(_without_times(kind))
+        if pa.types.is_list(kind):
+            return pa.list_(as_text(kind.value_type))
+        return pa.string() if pa.types.is_timestamp(kind) else kind
+
+    return pa.schema(field.with_type(as_text(field.type)) for field in schema)
+
+
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False

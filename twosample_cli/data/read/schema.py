@@ -17,7 +17,7 @@ HEAD_ROWS = 20
 UNTYPED = {b"twosample": b"untyped"}  # marks a field whose text is to be read as a file's would be
 
 # Yields record batches of the given fields, from the first row on.
-Head = Callable[[list[str]], Iterator[Any]]
+Read = Callable[[list[str]], Iterator[Any]]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Leaf:
 
 
 def describe(
-    name: str, schema: Any, head: Head, numerals: Numerals, titles: Sequence[str] = ()
+    name: str, schema: Any, head: Read, numerals: Numerals, titles: Sequence[str] = ()
 ) -> tuple[ArrowColumns, dict[str, Any]]:
     """The columns, and the fields of `Table` that describe them."""
     require_width(name, len(schema))
@@ -92,7 +92,7 @@ def _is_number_list(kind: Any) -> bool:
     return any(test(kind) for test in tests) and _is_number(kind.value_type)
 
 
-def _vector_lengths(leaves: Sequence[Leaf], head: Head) -> dict[Slot, int]:
+def _vector_lengths(leaves: Sequence[Leaf], head: Read) -> dict[Slot, int]:
     """From the first rows of text, and from the first list that is there. -1 if it was elided."""
     waiting = {
         leaf.slot: is_text(leaf.kind)

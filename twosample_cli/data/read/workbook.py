@@ -2,6 +2,8 @@
 
 import csv
 import io
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -11,7 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 from twosample_cli.data.cells.numerals import COMMA, POINT, as_texts
 from twosample_cli.data.phrases import listing, quote
 from twosample_cli.data.read.csv import delimited
-from twosample_cli.data.read.files import File, damage_named, spool
+from twosample_cli.data.read.files import File, damage_named, temporary
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
@@ -29,14 +31,11 @@ def open_file(file: File, reading: Reading) -> Table:
         sheet = _only_table(
             file, [book.get_sheet_by_name(n, load_merged_cells=merges) for n in names]
         )
-        rows = sheet.to_python(skip_empty_area=False)
-        _fill_merged(rows, sheet.merged_cell_ranges if merges else [])
-    # Rows above the table stay, for --skip-rows to count; the margin at its left goes.
-    margin, mark = (sheet.start or (0, 0))[1], reading.decimal or _decimal_mark(rows)
-    text = io.StringIO()
-    csv.writer(text).writerows([_spelled(cell, mark) for cell in row[margin:]] for row in rows)
+        merged = sheet.merged_cell_ranges if merges else []
+    mark = reading.decimal or _decimal_mark(sheet.to_python(nrows=200))
     name = f"{file.name} [{sheet.name}]" if wanted else file.name
-    copy = spool(name, io.BytesIO(text.getvalue().encode()))
+    with temporary(name) as (copy, sink), io.TextIOWrapper(sink, "utf-8", newline="") as text:
+        csv.writer(text).writerows(_spelled(row, mark) for row in _rows(sheet, merged))
     table = delimited.open_file(
         copy, replace(reading, delimiter=",", decimal=mark, encoding="utf-8")
     )
@@ -76,22 +75,31 @@ def _only_table(file: File, sheets: list[Any]) -> Any:
     return tables[0]
 
 
-def _fill_merged(rows: list[list[Any]], merged: Any) -> None:
-    """A cell that is merged down its column holds for each of those rows."""
+def _rows(sheet: Any, merged: Any) -> Iterator[list[Any]]:
+    """Rows above the table stay, for --skip-rows to count; the margin at its left goes.
+    A cell that is merged down its column holds for each of those rows."""
+    margin, copied = (sheet.start or (0, 0))[1], defaultdict(list)
     for (top, left), (bottom, right) in merged:
-        if left == right and rows and left < len(rows[0]):
-            for row in rows[top + 1 : bottom + 1]:
-                row[left] = rows[top][left]
+        if left == right and 0 <= left - margin < sheet.width:
+            for number in range(top + 1, min(bottom, sheet.total_height) + 1):
+                copied[number].append(left - margin)
+    above: list[Any] = []
+    for number, row in enumerate(sheet.iter_rows() if sheet.height else ()):
+        for place in copied.get(number, ()):
+            row[place] = above[place]
+        yield (above := row)
 
 
 def _decimal_mark(rows: list[list[Any]]) -> str:
     """Of the numbers that were typed in as text."""
-    texts = {cell for row in rows[:200] for cell in row if isinstance(cell, str)}
+    texts = {cell for row in rows for cell in row if isinstance(cell, str)}
     points, commas = (sum(mark.read(t) is not None for t in texts) for mark in (POINT, COMMA))
     return "," if commas > points else "."
 
 
-def _spelled(cell: Any, decimal: str) -> Any:
-    if isinstance(cell, timedelta):
-        cell = cell.total_seconds()
-    return repr(cell).removesuffix(".0").replace(".", decimal) if isinstance(cell, float) else cell
+def _spelled(row: list[Any], decimal: str) -> list[Any]:
+    cells = (cell.total_seconds() if type(cell) is timedelta else cell for cell in row)
+    return [
+        repr(cell).removesuffix(".0").replace(".", decimal) if type(cell) is float else cell
+        for cell in cells
+    ]
