@@ -48,7 +48,8 @@ def draw_scatter(axes: Axes, picture: Scatter) -> None:
         if levels := picture.levels[i]:
             step = len(levels) // 12 + 1
             names = [label(level, 14) for level in levels[::step]]
-            axis.set_ticks(range(0, len(levels), step), names, rotation=30 * (i == 0))
+            crowded = i == 0 and len(names) * max(map(len, names)) > 30
+            axis.set_ticks(range(0, len(levels), step), names, rotation=30 * crowded)
         else:
             (axes.set_ylim if i else axes.set_xlim)(bulk(points[:, i], marks[:, i]))
     for region in picture.regions:

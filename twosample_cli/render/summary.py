@@ -66,10 +66,7 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
     if result.ignored_columns:
         yield "Left out", listed([f"{c.name} ({c.reason})" for c in result.ignored_columns], 8)
     if timed := [column for column in result.ignored_columns if column.ranges][:MOST_RANGES]:
-        yield (
-            "Times",
-            "\n".join(printable(_range(c, own, result)) for c in timed for own in c.ranges),
-        )
+        yield "Times", "\n".join(printable(line) for own in timed for line in _ranges(own, result))
 
 
 def _whole(columns: Sequence[str]) -> list[str]:
@@ -89,6 +86,15 @@ def _design(design: Design) -> str:
     otherwise = "" if plain is None else f"; independent rows would give p near {plain:.2g}"
     otherwise += " (--independent)" * (design.too_few and plain is not None)
     return f"{count} {design.kind}{key} ({design.reason}){otherwise}"
+
+
+def _ranges(column: IgnoredColumn, result: Result) -> list[str]:
+    """One line for the arms of an experiment, which run over the same days."""
+    days = {(str(own.first).split("T")[0], str(own.last).split("T")[0]) for own in column.ranges}
+    first, last = min(days)
+    if len(column.ranges) == len(result.samples) > 2 and len(days) == 1 and first != last:
+        return [f"{column.name}: {first} to {last} in every sample"]
+    return [_range(column, own, result) for own in column.ranges]
 
 
 def _range(column: IgnoredColumn, own: TimeRange, result: Result) -> str:
@@ -120,7 +126,7 @@ def _source(result: Result) -> str:
 
 
 def sections(result: Result, most_columns: int) -> Iterator[Section]:
-    yield from batch_sections(result)
+    yield from batch_sections(result, 3 * most_columns)
     yield from change_sections(result, most_columns)
     yield from location_sections(result)
     yield from series_sections(result)

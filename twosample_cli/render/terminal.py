@@ -1,6 +1,7 @@
 """The result as rich tables. Users' text goes in as `Text`, which has no markup."""
 
 import io
+import re
 
 from rich import box
 from rich.console import Console, Group
@@ -21,6 +22,7 @@ from twosample_cli.render.text import Section, printable
 from twosample_cli.result import Result
 
 MOST_COLUMNS = 12
+TIME = re.compile(r"\d{4}-[-\d:TZ]{5,15}")  # which is not to be folded
 
 
 def table_text(result: Result, for_terminal: bool = False) -> str:
@@ -59,8 +61,9 @@ def _titled(section: Section) -> Group:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
     for i, header in enumerate(section.headers):
         numeric = i in section.numeric
+        whole = numeric or all(TIME.fullmatch(row[i]) for row in section.rows)
         table.add_column(
-            header, justify="right" if numeric else "left", no_wrap=numeric, overflow="fold"
+            header, justify="right" if numeric else "left", no_wrap=whole, overflow="fold"
         )
     for row in section.rows:
         table.add_row(*map(Text, row))

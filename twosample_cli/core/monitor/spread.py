@@ -25,11 +25,11 @@ class Noise:
         reaches = np.abs(features - features.mean(axis=0)).max(axis=0)
         return cls(shares, np.where(shares, 0.25, features.var(axis=0) + 1e-3), reaches * ~shares)
 
-    def with_count(self, usual: float) -> "Noise":
-        """With the log of a batch's rows, which varies at least as that of a Poisson count does.
-        Its noise is the same for all, or a batch that is far too small would excuse itself."""
+    def with_count(self, floor: float) -> "Noise":
+        """With the log of a batch's rows, and its least variance. That is the same for all, or a
+        batch that is far too small would excuse itself."""
         shares, variances, reaches = (np.append(own, 0) for own in astuple(self)[:3])
-        return Noise(shares > 0, variances, reaches, np.append(0 * self.variances, 1 / usual))
+        return Noise(shares > 0, variances, reaches, np.append(0 * self.variances, floor))
 
 
 @dataclass(frozen=True)

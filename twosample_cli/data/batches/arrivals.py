@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data.batch import Batch
-from twosample_cli.data.batches.periods import NO_TIME, Period
+from twosample_cli.data.batches.cutting import Cut
+from twosample_cli.data.batches.periods import NO_TIME, Period, extent
 from twosample_cli.data.batches.reader import Reader
 from twosample_cli.data.sample.reservoir import Pool, Sample, row_keys
 from twosample_cli.data.table import Table
@@ -33,20 +35,35 @@ class Arrival:
     covered: float | None = 1.0  # of a usual period; None if its number of rows says nothing
     breakages: tuple[Breakage, ...] = ()
     error: str | None = None
+    moment: float = np.nan  # a time within it
 
 
-def whole_tables(openers: Sequence[Opener], reader: Reader) -> Iterator[Arrival]:
-    width = len(reader.choice.columns)
+def whole_tables(openers: Sequence[Opener], reader: Reader, cut: Cut) -> Iterator[Arrival]:
+    """Where the reference's batches are its files, so are those of a later folder."""
     for key, (name, opener) in enumerate(openers):
         try:
-            sample = Sample(name, table := opener(), width, BATCH_CELLS // width, SALT)
-            breakages = reader.breakages(table)
-            for batch in reader.scan(table):
-                sample.add(batch)
-            cells = reader.rows(Pool([sample]).batch)
-            yield Arrival(table.name, key, sample.tally.rows, cells, breakages=breakages)
+            table = opener()
         except InputError as error:
             yield Arrival(name, key, error=str(error))
+            continue
+        for own in table.parts if table.parts and cut.kind == "parts" else [table]:
+            try:
+                yield _whole(own, key, reader, cut)
+            except InputError as error:
+                yield Arrival(own.name, key, error=str(error))
+
+
+def _whole(table: Table, key: int, reader: Reader, cut: Cut) -> Arrival:
+    width, breakages = len(reader.choice.columns), reader.breakages(table)
+    sample = Sample(table.name, table, width, BATCH_CELLS // width, SALT)
+    for batch in reader.scan(table):
+        sample.add(batch)
+    held, moment = Pool([sample]).batch, np.nan
+    if cut.period:
+        with suppress(InputError):  # its values can still be judged
+            moment = extent(reader.seconds(held, table))[0]
+    cells, covered = reader.rows(held), 28 / 31 if cut.kind == "month" else 1.0
+    return Arrival(table.name, key, sample.tally.rows, cells, covered, breakages, moment=moment)
 
 
 @dataclass
@@ -123,8 +140,7 @@ class Stretches:
     def _keys(self, batch: Batch, table: Table, start: int) -> NDArray[Any]:
         if isinstance(self.every, int):
             return (start + np.arange(len(batch))) // self.every
-        assert self.reader.clock
-        return self.every.keys(self.reader.clock.seconds(batch, self.reader.clock.place, table))
+        return self.every.keys(self.reader.seconds(batch, table))
 
     def _arrival(self, key: int, cells: NDArray[Any], broken: set[Breakage]) -> Arrival:
         rows, breakages = self.counts[key], tuple(sorted(broken, key=lambda own: own.message))
@@ -134,7 +150,8 @@ class Stretches:
         if key == NO_TIME:
             return Arrival("(no time)", key, rows, None, None, breakages)
         name = self.every.label(key, bool(self.reader.clock and self.reader.clock.style.zoned))
-        return Arrival(name, key, rows, cells, self.every.covered(key, *self.ends), breakages)
+        covered, moment = self.every.covered(key, *self.ends), self.every.start(key)
+        return Arrival(name, key, rows, cells, covered, breakages, moment=moment)
 
 
 def _tally(keys: NDArray[Any]) -> dict[int, int]:

@@ -3,22 +3,30 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from twosample_cli.data.batches.arrivals import Arrival, Opener, Stretches, whole_tables
-from twosample_cli.data.batches.periods import DAY, Period
+from twosample_cli.data.batches.cutting import has_parts
+from twosample_cli.data.batches.periods import DAY, SECONDS, Period, extent
 from twosample_cli.data.batches.reader import Reader
-from twosample_cli.data.batches.reference import FEWEST_BATCHES, Reference, load_reference
+from twosample_cli.data.batches.reference import Plan, Reference, load_reference
 from twosample_cli.data.read.sources import is_path, open_table
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading, Selection
+from twosample_cli.result import Note
 
 PEEKED_BATCHES = 3
+# The days that a table may span to be one batch. A working week has five.
+WHOLE_DAYS = {"week": (4, 7), "month": (25, 31)}
+BY_DAY = Note(
+    "cut-by-day", "The later rows span several days, so each day is a batch; --every sets another."
+)
 
 
 @dataclass(frozen=True)
@@ -48,19 +56,25 @@ def load_batches(
         )
         opener = partial(open_table, source, name, reading, with_index=True)
         openers.append((name, cache(opener) if number <= PEEKED_BATCHES or name == "-" else opener))
-    size = None if every is None else int(every) if str(every).isdigit() else Period(str(every))
     table = _reference_table(sources[0], reading)
-    look = partial(_period_of, openers[:PEEKED_BATCHES], time)
-    reference = load_reference(table, reading, selection, time, size or look, rng)
-    if size is None:
-        return Watch(reference, whole_tables(openers, reference.reader), None)
-    if isinstance(size, Period) and not reference.reader.clock:
+    plan: Any = partial(_evident_plan, openers[:PEEKED_BATCHES], time)
+    if every is not None:
+        plan = Plan(int(every) if str(every).isdigit() else Period(str(every)), True)
+    reference = load_reference(table, reading, selection, time, plan, rng)
+    (size, split), reader, cut = reference.plan, reference.reader, reference.cut
+    if size is None or not split:
+        return Watch(reference, whole_tables(openers, reader, cut), None)
+    if isinstance(size, int):
+        return Watch(reference, Stretches(reader, size).arrivals(openers), None)
+    if not reader.clock:
         raise InputError(
             f"--every {every} needs a column of dates in {table.name}. Name it with --time, "
             "or give a number of rows."
         )
-    arrivals = Stretches(reference.reader, size).arrivals(openers)
-    return Watch(reference, arrivals, size if isinstance(size, Period) else None)
+    if every is None:
+        reference = replace(reference, notes=(*reference.notes, BY_DAY))
+    period = cut.period if cut.period and cut.period == size else size
+    return Watch(reference, Stretches(reader, period).arrivals(openers), period)
 
 
 def _several(source: Any) -> list[Any]:
@@ -83,20 +97,25 @@ def _reference_table(source: Any, reading: Reading) -> Table:
     return join_parts("reference", [Part(table, {}) for table in tables], reading)
 
 
-def _period_of(openers: Sequence[Opener], time: str | None, reader: Reader) -> Period | None:
-    """The one that the first batches span, unless the reference's parts are such batches."""
-    if not reader.clock or (
-        reader.reference.parts[FEWEST_BATCHES - 1 :]
-        and not time
-        and not reader.reference.partitions
-    ):
-        return None
-    spans = []
-    for _, opener in openers:
+def _evident_plan(
+    openers: Sequence[Opener], time: str | None, reader: Reader, past: NDArray[Any] | None
+) -> Plan:
+    """From the times that the first batches span. `past` are the reference's."""
+    tables, extents = [], []
+    for _, opener in openers if past is not None else ():
         with suppress(InputError):
-            seconds = np.concatenate([own[np.isfinite(own)] for own in reader.times(opener())])
-            if len(seconds):
-                # A few late rows do not make a day a week, and a bare date stands for its day.
-                first, last = np.quantile(seconds, [0.02, 0.98], method="nearest")
-                spans.append(last - first + (DAY - 1) * (not (seconds % DAY).any()))
-    return Period.spanning(max(spans)) if spans else Period("day")
+            tables.append(opener())
+            extents.append(extent(np.concatenate([*reader.times(tables[-1])])))
+    folders, reference = any(table.parts for table in tables), reader.reference
+    if past is None or (has_parts(reference) and not (time or folders or reference.partitions)):
+        return Plan(None, False)
+    known = (own for own in extents if not np.isnan(own[1]))
+    middle, span = max(known, key=lambda own: own[1], default=(np.nan, DAY - 1))
+    if span < DAY:
+        return Plan(Period.spanning(span), False)
+    for name, (fewest, most) in WHOLE_DAYS.items():
+        if fewest * DAY < span < most * DAY and not folders:
+            return Plan(Period(name), False)
+    if span > SECONDS["month"] and middle < np.nanmax(past) and not time:
+        return Plan(None, False)  # as in two snapshots of the same customers: no clock at all
+    return Plan(Period("day"), True)

@@ -34,13 +34,6 @@ class Clock:
     name: str
     place: int
     style: DateStyle
-    numerals: bool  # whether its numbers are such as 20240131, and not yet seconds
-
-    def seconds(self, batch: Batch, place: int, table: Table) -> NDArray[Any]:
-        where = f"{table.name}: column {quote(self.name)}"
-        seconds = read_moments(batch, place, where, self.style)[0]
-        dates = calendar_seconds(seconds) if self.numerals and place not in batch.words else None
-        return seconds if dates is None else dates
 
 
 @dataclass(frozen=True)
@@ -95,7 +88,24 @@ class Reader:
         assert self.clock
         if (wanted := self.wanted(table).get(self.clock.place)) is None:
             raise InputError(f"{table.name} has no column {quote(self.clock.name)} to cut it by.")
-        return (self.clock.seconds(batch, 0, table) for batch in Scan(table, [wanted]))
+        return (self.seconds(batch, table, 0) for batch in Scan(table, [wanted]))
+
+    def seconds(self, batch: Batch, table: Table, place: int | None = None) -> NDArray[Any]:
+        """The rows' times. `place` is the clock's in the batch, if not as `scan` gives it."""
+        assert self.clock
+        place = self.clock.place if place is None else place
+        where = f"{table.name}: column {quote(self.clock.name)}"
+        numbers = read_moments(batch, place, where, self.clock.style)[0]
+        if place in batch.words or np.isnan(numbers).all():
+            return numbers
+        if table.is_dated(self.wanted(table)[self.clock.place].place):
+            return numbers
+        if (seconds := calendar_seconds(numbers)) is None:
+            raise InputError(
+                f"{where} holds numbers from {np.nanmin(numbers):.15g} to "
+                f"{np.nanmax(numbers):.15g}, which are not all dates."
+            )
+        return seconds
 
     def scan(self, table: Table) -> Iterator[Batch]:
         """With the reference's columns in their places. Those that it lacks are empty."""

@@ -32,6 +32,8 @@ def _records(file: File, names: list[str], fields: list[str]) -> Iterator[Any]:
     wanted = set(fields)
     with _opened(file, [i for i, name in enumerate(names) if name in wanted]) as reader:
         indexed = isinstance(reader, pa.ipc.RecordBatchFileReader)
-        for record in map(reader.get_batch, range(reader.num_record_batches)) if indexed else reader:
+        for record in (
+            map(reader.get_batch, range(reader.num_record_batches)) if indexed else reader
+        ):
             record.validate(full=True)  # nothing else checks that its offsets lie within the file
             yield record

@@ -41,7 +41,8 @@ class Block:
                 text = re.sub(rf"([:,\[] ?-?){word}(?= ?[,\]}}])", rf"\g<1>{number}", text)
         data = text.encode(errors="replace")
         options = ParseOptions(schema, unexpected_field_behavior=other_keys)
-        return read_json(pa.BufferReader(data), ReadOptions(False, len(data) + 1), options)
+        frame = read_json(pa.BufferReader(data), ReadOptions(False, len(data) + 1), options)
+        return _with_infinities(frame) if "Infinity" in self.text else frame
 
     def parse_like(self, schema: Any) -> Any:
         """With types of its own where those do not fit."""
@@ -123,6 +124,17 @@ def _without_times(schema: Any) -> Any:
         return pa.string() if pa.types.is_timestamp(kind) else kind
 
     return pa.schema(field.with_type(as_text(field.type)) for field in schema)
+
+
+def _with_infinities(frame: Any) -> Any:
+    import pyarrow.compute as pc
+
+    def restored(cells: Any) -> Any:
+        largest = pc.equal(pc.abs(cells), sys.float_info.max)
+        return pc.if_else(largest, pc.multiply(cells, 2.0), cells)
+
+    columns = [restored(own) if own.type == pa.float64() else own for own in frame.columns]
+    return pa.table(columns, frame.schema)
 
 
 def _is_object(line: str) -> bool:

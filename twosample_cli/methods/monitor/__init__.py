@@ -16,7 +16,8 @@ from twosample_cli.data.columns.breakages import HARDLY
 from twosample_cli.data.phrases import counted, quote
 from twosample_cli.errors import InputError
 from twosample_cli.methods.base import Finding, Method
-from twosample_cli.methods.monitor.breakages import Precedents, missing_periods
+from twosample_cli.methods.monitor.breakages import Precedents
+from twosample_cli.methods.monitor.gaps import missing_periods
 from twosample_cli.methods.monitor.judging import Judge
 from twosample_cli.methods.monitor.standard import Standard
 from twosample_cli.options import Basics, option
@@ -65,7 +66,7 @@ def run(watch: Watch, settings: MonitorSettings, rng: np.random.Generator) -> Fi
             )
     if watch.period:
         keys = [key for key, *_ in found] + [own.key for own in unjudged if not own.error]
-        others += missing_periods(standard, watch.period, keys, settings.alpha)
+        others += missing_periods(reference, watch.period, keys, settings.alpha)
     found += [(key, batch, np.full(width, np.nan)) for key, batch in others]
     _, batches, scores = zip(*sorted(found, key=lambda own: own[0]), strict=True)
 
@@ -82,6 +83,7 @@ def run(watch: Watch, settings: MonitorSettings, rng: np.random.Generator) -> Fi
         decision,
         {
             "reference_cut": reference.cut.kind,
+            "reference_batches": len(reference.cut.keys),
             "time": reference.reader.clock and reference.reader.clock.name,
         },
         {
@@ -114,8 +116,7 @@ def _judged(
     if usable:
         codes = judge.standard.codes([cells[:, :width] for _, cells in usable])
         sizes = np.array([len(cells) for _, cells in usable])
-        volumes = np.array([own.rows / (own.covered or np.nan) for own, _ in usable])
-        scores = judge.standard.scores(codes, sizes, volumes, rng)
+        scores = judge.standard.scores(codes, sizes, [own for own, _ in usable], rng)
         for (own, cells), part, row in zip(
             usable, np.split(codes, sizes.cumsum()[:-1], axis=1), scores, strict=True
         ):

@@ -8,7 +8,6 @@ from twosample_cli.core.arrays import Array
 from twosample_cli.core.compare.joint import Seen
 from twosample_cli.core.resampling.design import Design
 from twosample_cli.data.batches.arrivals import Arrival
-from twosample_cli.data.phrases import counted
 from twosample_cli.data.table import whole_name
 from twosample_cli.methods.compare.blame import Blame
 from twosample_cli.methods.compare.columns import account
@@ -36,7 +35,8 @@ class Judge:
         for owners in standard.owners:
             np.maximum.at(by_column, owners, sizes)
         by_column, raw = by_column[:-1], cells[:, : len(columns)]
-        breakages = [*arrival.breakages, *self.precedents.untested(arrival.name, cells)]
+        breakages = [*arrival.breakages, *self.precedents.words(arrival.name, cells)]
+        breakages += self.precedents.untested(arrival.name, cells)
         if p_value <= self.alpha:
             sides = self._sides(raw, codes, scores, p_value)
             changes = [self._change(sides, j) for j in sides.blame.order.tolist()]
@@ -51,9 +51,7 @@ class Judge:
             breakages += self.precedents.strays(arrival.name, raw, sizes)
         volume = None
         if volume_p <= self.alpha:
-            usual = np.exp(yardstick.spread.centres[-1]) * (arrival.covered or 1)
-            about = f"{float(f'{usual:.2g}'):,.0f}"
-            volume = f"{counted(arrival.rows, 'row')}, where about {about} are usual"
+            volume = standard.volume.words(arrival, yardstick.spread.centres[-1])
         # One for a column, and a vector is one column.
         firsts = {whole_name(own.column): own for own in reversed(breakages)}
         wholes: dict[str, ColumnChange] = {}

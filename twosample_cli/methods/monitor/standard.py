@@ -16,11 +16,14 @@ from twosample_cli.core.compare.views.surprise import Surprise
 from twosample_cli.core.monitor.spread import Noise
 from twosample_cli.core.monitor.yardstick import Yardstick
 from twosample_cli.core.resampling.groups import Groups
-from twosample_cli.data.batches.reference import Cut, Reference
+from twosample_cli.data.batches.arrivals import Arrival
+from twosample_cli.data.batches.cutting import Cut
+from twosample_cli.data.batches.reference import Reference
 from twosample_cli.data.encode.precision import FINE, SINGLE_STEP
 from twosample_cli.data.sample.reservoir import spans_of
 from twosample_cli.errors import InputError
 from twosample_cli.methods.compare.pair import Fitted
+from twosample_cli.methods.monitor.volume import Volume
 
 VIEWS = Surprise, Margins, Levels, Values, Precision, Ranges, Pairs
 # Level: the views are fitted to rows of their own, since they suit those better than any new ones.
@@ -37,6 +40,7 @@ class Standard:
     fitted: Fitted
     narrowed: Array  # the columns whose numbers are read as float32, which any file can hold
     yardstick: Yardstick  # whose last feature is the log of the number of rows
+    volume: Volume
     ordinary_z: Array  # the reference's batches x features
     batches: Array  # which of the reference's they are
     shown: Array  # some of its rows
@@ -61,20 +65,23 @@ class Standard:
         codes = fitted.coding([_narrow(raw, narrowed)])
         some = codes[:, order[of_row[order] >= 0][:2_000]]
         features = np.hstack([view.features(some, np.arange(view.width)) for view in fitted.views])
-        volumes = np.zeros(len(batches)) if cut.volumes is None else np.log(cut.volumes[batches])
-        means = np.column_stack([_means(fitted, codes[:, rows], groups, rng), volumes])
-        noise = Noise.of(features).with_count(np.exp(volumes.mean()))
+        volume = Volume.of(cut)
+        logs = volume.logs[batches] if real else np.zeros(len(batches))
+        means = np.column_stack([_means(fitted, codes[:, rows], groups, rng), logs])
+        noise = Noise.of(features).with_count(volume.least_variance)
         yardstick, z = Yardstick.fit(means, np.bincount(groups), noise, _blocks(fitted), real)
-        return cls(reference, fitted, narrowed, yardstick, z, batches, _shown(reference, order))
+        shown = _shown(reference, order)
+        return cls(reference, fitted, narrowed, yardstick, volume, z, batches, shown)
 
     def codes(self, raw: Sequence[Array]) -> Array:
         return self.fitted.coding([_narrow(own, self.narrowed) for own in raw])
 
-    def scores(self, codes: Array, sizes: Array, volumes: Array, rng: np.random.Generator) -> Array:
-        """Batches x features, from the codes of one batch after another. `volumes` may be NaN."""
+    def scores(
+        self, codes: Array, sizes: Array, arrivals: Sequence[Arrival], rng: np.random.Generator
+    ) -> Array:
+        """Batches x features, from the codes of one batch after another."""
         means = _means(self.fitted, codes, np.repeat(np.arange(len(sizes)), sizes), rng)
-        usual, known = self.yardstick.spread.centres[-1], self.reference.cut.volumes is not None
-        logs = np.where(np.isnan(volumes) | (not known), usual, np.log(volumes))
+        logs = [self.volume.log(own, self.yardstick.spread.centres[-1]) for own in arrivals]
         return self.yardstick.scores(np.column_stack([means, logs]), sizes)
 
     @cached_property
