@@ -17,6 +17,7 @@ import pyarrow.parquet as pq
 import pytest
 from data_support import cells, kept, left_out, load, note, series, write
 
+from twosample_cli.data.read import json_lines
 from twosample_cli.errors import InputError
 
 FRAME = pd.DataFrame(
@@ -144,6 +145,37 @@ def test_nested_objects_become_columns(tmp_path):
     assert kept(samples) == ["user.age", "user.home.city", "e[0]", "e[1]"]
     assert cells(samples) == [[30, "Rome", 1, 2], [None, None, 3.5, 0]]
     assert samples.ignored[0].ranges[0].last == "2024-01-02T10:00:00Z"
+
+
+@pytest.mark.parametrize(("block", "held"), [(1, 0), (1, 10**6), (10**6, 10**6)])
+def test_json_lines_agree_however_they_are_cut(tmp_path, monkeypatch, block, held):
+    for name, value in ("HEAD_CHARACTERS", 1), ("BLOCK_CHARACTERS", block), ("HELD_BYTES", held):
+        monkeypatch.setattr(json_lines, name, value)
+    rows = [
+        {"v": 1, "u": None},
+        {"u": {"n": 4}, "v": 2.5, "at": "2024-01-02T10:00:00Z"},
+        {"v": -np.inf, "u": {"n": 0.5, "k": "x"}, "at": "2024-01-03T10:00:00Z"},
+    ]
+    path = write(tmp_path, "\ufeff" + "\r\n\r\n".join(map(json.dumps, rows)))
+    samples = load(path, path)
+    assert kept(samples) == ["v", "u.n", "u.k"]
+    assert cells(samples) == [[1, None, None], [2.5, 4, None], [-np.inf, 0.5, "x"]]
+    assert samples.ignored[0].ranges[0].last == "2024-01-03T10:00:00Z"
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [('{"v": "n/a"}', "line 4: 'v' changed from number"), ('{"v": 1,}', "line 4 cannot be read")],
+)
+def test_a_bad_line_of_json_is_named(tmp_path, line, words):
+    with pytest.raises(InputError, match=words):
+        load(*[write(tmp_path, '{"v": 1}\n\n{"v": 2}\n' + line + '\n{"v": 3}\n')] * 2)
+
+
+def test_an_arrow_file_of_many_batches(tmp_path):
+    FRAME.astype({"kind": "category"}).to_feather(tmp_path / "a", chunksize=5)
+    samples = load(tmp_path / "a", FRAME, columns=["ok", "kind"])
+    assert cells(samples) == [row[2:] for row in CELLS]
 
 
 def test_sheets(tmp_path):

@@ -8,6 +8,7 @@ import pytest
 from conftest import AWKWARD, SAMPLES, checked, notes
 
 from twosample_cli import InputError, compare, monitor
+from twosample_cli.core.monitor.rhythm import Rhythm
 from twosample_cli.core.monitor.spread import Noise, Spread
 from twosample_cli.core.monitor.yardstick import Yardstick
 from twosample_cli.data.batches import arrivals
@@ -106,6 +107,97 @@ def test_rows_and_missing_days_are_findings_but_a_closed_weekend_is_not(rng):
     assert "where about 200 are usual" in found["2025-04-15"].volume
 
 
+def shop(rng, first, count, hours=(9, 17)):
+    """200 rows on a working day, and half as many at the weekend."""
+    dates = pd.date_range(first, periods=count)
+    dates = dates.repeat(rng.poisson(np.where(dates.day_of_week < 5, 200, 100)))
+    at = dates + pd.to_timedelta(rng.uniform(*hours, len(dates)), "h")
+    return pd.DataFrame({"at": at, "v": rng.normal(size=len(at))})
+
+
+@pytest.mark.parametrize("form", ["every", "table", "parts"])
+def test_half_a_tuesday_is_no_sunday(rng, form):
+    reference = shop(rng, "2025-01-06", 28)
+    if form == "parts":
+        reference = [own for _, own in reference.groupby(reference["at"].dt.date)]
+    later = shop(rng, "2025-03-02", 1), shop(rng, "2025-03-03", 1), shop(rng, "2025-03-04", 1)[::2]
+    found = monitor(reference, *later, every="day" if form == "every" else None, alpha=0.02).batches
+    assert [bool(own.volume) for own in found] == [False, False, True]
+    assert re.search("about (190|200|210) are usual", found[2].volume)
+
+
+def test_a_reference_batch_has_no_say_in_its_own_usual_rows():
+    rhythm, own = Rhythm.fit(np.array([0, 0.1, 0.4, 3, 3.2]), np.array([[0, 0, 0, 1, 1]]))
+    assert own + 0.4 == pytest.approx([0.25, 0.2, 0.05, 3.2, 3])
+    assert rhythm.shift(np.array([1])) + 0.4 == pytest.approx(3.1)
+    assert not Rhythm.fit(np.array([0, 1, 0, 1.0]), np.array([[0, 0, 1, 1]]))[0].shifts
+
+
+def test_a_day_is_whole_however_its_hours_lie(rng):
+    def zoned(*arguments):
+        table = shop(rng, *arguments, hours=(0, 24))
+        return table.assign(at=table["at"].dt.tz_localize("Etc/GMT+8"))
+
+    opening_hours = shop(rng, "2025-01-06", 28), shop(rng, "2025-03-04", 1)
+    for tables in opening_hours, (zoned("2025-01-06", 28), zoned("2025-03-04", 1)):
+        assert not any(own.volume for own in monitor(*tables, every="day").batches)
+
+
+def test_rows_dated_on_the_first_fill_their_month(rng):
+    tables = days(rng, "2024-01-01", 12, every="MS"), days(rng, "2025-01-01", 2, every="MS")
+    assert not any(own.volume for own in monitor(*tables, every="month").batches)
+
+
+@pytest.mark.parametrize(("count", "batches"), [(1, 1), (3, 3), (7, 1), (10, 10)])
+def test_a_table_that_is_no_one_period_is_cut_by_day(past, rng, count, batches):
+    found = monitor(past, days(rng, "2025-04-07", count, lambda _: 200)).batches
+    assert [(own.rows, own.volume) for own in found] == [(200 * count // batches, None)] * batches
+
+
+def test_the_clock_is_the_rows_own_date(past, rng):
+    def joined(table):
+        long_ago = np.datetime64("2024-01-01") - rng.integers(2000, size=len(table))
+        return table.assign(joined=long_ago)[["joined", *table]]
+
+    tables = [*map(joined, (past, day(rng, "2025-04-01")))]
+    assert monitor(*tables).parameters["time"] == "date"
+    snapshots = monitor(*(own.drop(columns="date") for own in tables))
+    assert (len(snapshots.batches), snapshots.parameters["reference_cut"]) == (1, "none")
+
+
+@pytest.mark.parametrize("number", [45_748, 20_250_401, 1_743_465_600_000])
+def test_later_dates_may_be_numbers(past, rng, number):
+    today = day(rng, "2025-04-01").assign(date=number)
+    assert [own.name for own in monitor(past, today, every="day").batches] == ["2025-04-01"]
+
+
+def test_a_column_that_never_varied_is_still_watched(past, rng):
+    steady = {"currency": "USD", "errors": 0, "remark": np.nan}
+    today = day(rng, "2025-04-01").assign(**steady)
+    odd = {"currency": "EUR", "errors": 1, "remark": 7}
+    later = [today.assign(**{k: today[k].mask(today.index % 3 == 0, v)}) for k, v in odd.items()]
+    found = monitor(past.assign(**steady), today, *later).batches
+    assert [[own.column for own in batch.breakages] for batch in found] == [[], *([k] for k in odd)]
+
+
+def test_what_moves_on_with_every_batch_is_no_drift(past, rng):
+    table = pd.concat([past, day(rng, "2025-04-01")], ignore_index=True)
+    table = table.assign(run=table.date.dt.strftime("run %j"), odometer=table.km.cumsum())
+    assert monitor(table[: len(past)], table[len(past) :]).columns == ("firm", "km", "litres")
+
+
+def test_one_holiday_excuses_no_lost_day(past, rng):
+    later = days(rng, "2025-04-01", 2, every="2D")
+    assert "2025-04-02" in alarms(monitor(past[past.date != "2025-01-20"], later, every="day"))
+
+
+def test_customers_come_again_more_often_in_a_larger_batch(past, rng):
+    def named(table):
+        return table.assign(user_id=[f"u{i}" for i in rng.integers(3000, size=len(table))])
+
+    assert not monitor(named(past), named(day(rng, "2025-04-01", 2000))).breakages
+
+
 def test_gaps_are_ordinary_where_the_reference_has_them(past, rng):
     later = days(rng, "2025-04-01", 5, every="3D")
     assert len(monitor(past[past.date.dt.day % 3 == 0], later, every="day").batches) == 5
@@ -165,6 +257,7 @@ def test_the_files_of_a_folder_are_its_batches(past, rng, tmp_path):
         frame.to_csv(tmp_path / f"{number}.csv", index=False)
     today = day(rng, "2025-04-01").drop(columns="date")
     by_date = monitor(past, today.assign(date=pd.Timestamp("2025-04-01")))
+    assert [own.rows for own in monitor(frames, tmp_path).batches] == [*map(len, frames)]
     for reference in tmp_path, frames:
         result = monitor(reference, today)
         assert (result.parameters["reference_cut"], result.statistic) == (

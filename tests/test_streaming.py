@@ -1,5 +1,6 @@
 """The L1 tests on more rows than they hold, on this machine and on a Dask cluster."""
 
+import io
 import os
 import socket
 
@@ -12,6 +13,7 @@ from test_l1 import naive_statistic
 
 from twosample_cli import InputError, l1_me, l1_scf
 from twosample_cli.data.read import cluster
+from twosample_cli.data.read.files import File, spool
 from twosample_cli.data.read.parquet import RowGroups
 from twosample_cli.errors import TwosampleError
 
@@ -109,6 +111,13 @@ def test_a_worker_without_the_package_is_named(client, folders):
             l1_me(*folders, scheduler=client.scheduler.address)
     finally:
         client.run(restore, workers=[worker])
+
+
+def test_a_temporary_copy_is_read_here(client, tmp_path):
+    copy, shared = spool("-", io.BytesIO(b"1")), File("a", tmp_path)
+    with cluster.connected(client.scheduler.address) as own:
+        here, there = own.map(lambda _: os.getpid(), [[copy], [shared]])
+    assert here == os.getpid() != there
 
 
 def test_a_file_that_workers_cannot_see_is_named(client, tmp_path):

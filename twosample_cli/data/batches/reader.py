@@ -38,11 +38,12 @@ class Clock:
 
 @dataclass(frozen=True)
 class Watched:
-    """A column that is not tested, but may go empty or lose its uniqueness."""
+    """A column that is not tested, but may go empty, be filled, or lose its uniqueness."""
 
     name: str
     place: int
     unique: bool
+    empty: bool
 
 
 @dataclass

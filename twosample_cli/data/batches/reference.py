@@ -11,19 +11,19 @@ from twosample_cli.data import notes
 from twosample_cli.data.batches.cutting import FEWEST_BATCHES, FEWEST_ROWS, Cut, cut_reference
 from twosample_cli.data.batches.periods import DAY, Period, extent
 from twosample_cli.data.batches.reader import Clock, Reader, Watched
+from twosample_cli.data.batches.ticking import without_ticking
 from twosample_cli.data.cells.numerals import numerals_of
 from twosample_cli.data.columns.identifiers import COUNTER, FREE_TEXT, IDENTIFIER
 from twosample_cli.data.columns.matching import Job, choose_columns
 from twosample_cli.data.columns.names import may_be_key
-from twosample_cli.data.columns.roles import Judged, judge_columns
+from twosample_cli.data.columns.roles import EMPTY, Judged, judge_columns
 from twosample_cli.data.columns.stamps import TIMESTAMP, read_column_times
-from twosample_cli.data.columns.tested import MAX_CODED_LEVELS, keep_columns, refuse_missing
+from twosample_cli.data.columns.tested import MAX_CODED_LEVELS, Tested, keep_columns, refuse_missing
 from twosample_cli.data.phrases import quote
 from twosample_cli.data.sample.gathering import TIME
 from twosample_cli.data.sample.reservoir import Pool, Sample, Scan
 from twosample_cli.data.samples import Dataset, Holding
-from twosample_cli.data.series.loading import CALENDAR, PARTITION
-from twosample_cli.data.series.restating import restates_calendar
+from twosample_cli.data.series.loading import PARTITION
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading, Selection
@@ -72,23 +72,12 @@ def load_reference(
     tested = keep_columns(choice, columns, reading, levels=MAX_CODED_LEVELS)
     if selection.missing == "error":
         refuse_missing(pool, tested)
-    if seconds is not None and not choice.selected and np.isfinite(seconds).all():
-        restating = restates_calendar(tested, seconds)
-        tested = tested if restating.all() else tested.without(restating, CALENDAR)
-    watched = tuple(
-        Watched(chosen.name, values.place, role.unfit in (IDENTIFIER, COUNTER))
-        for chosen, values, role in columns
-        if role.unfit in (IDENTIFIER, COUNTER, FREE_TEXT, TIMESTAMP)
-        and not chosen.aside
-        and all(coder.place != values.place for coder in tested.coders)
-    )
-    binary = ((tested.raw == 0) | (tested.raw == 1) | np.isnan(tested.raw)).all(axis=0)
-    flags = frozenset(
-        j for j, own in enumerate(tested.coders) if binary[j] and not own.field.levels
-    )
-    reader = Reader(table, choice, selection, tested.coders, watched, clock, flags)
-    plan = plan(reader, seconds) if callable(plan) else plan
+    if callable(plan):
+        plan = plan(Reader(table, choice, selection, (), (), clock, frozenset()), seconds)
     cut, remarks = cut_reference(table, pool, seconds, plan.every)
+    tested = tested if choice.selected else without_ticking(tested, seconds, cut)
+    watched = _watched(columns, tested)
+    reader = Reader(table, choice, selection, tested.coders, watched, clock, _flags(tested))
     usable = ~np.isnan(tested.raw).any(axis=1) if selection.missing == "drop" else np.s_[:]
     raw, encoding = tested.raw[usable], tested.encoding(selection.scale, encoded=False)
     if len(raw) < FEWEST_ROWS:
@@ -105,6 +94,22 @@ def load_reference(
         reader=reader,
         plan=plan,
     )
+
+
+def _watched(columns: list[Judged], tested: Tested) -> tuple[Watched, ...]:
+    places = {coder.place for coder in tested.coders}
+    return tuple(
+        Watched(chosen.name, values.place, role.unfit in (IDENTIFIER, COUNTER), role.unfit == EMPTY)
+        for chosen, values, role in columns
+        if role.unfit in (IDENTIFIER, COUNTER, FREE_TEXT, TIMESTAMP, EMPTY)
+        and not chosen.aside
+        and values.place not in places
+    )
+
+
+def _flags(tested: Tested) -> frozenset[int]:
+    binary = ((tested.raw == 0) | (tested.raw == 1) | np.isnan(tested.raw)).all(axis=0)
+    return frozenset(j for j, own in enumerate(tested.coders) if binary[j] and not own.field.levels)
 
 
 def _unless_partition(column: Judged, table: Table) -> Judged:

@@ -1,6 +1,8 @@
 """A Dask cluster that reads pieces of tables, and the ways in which it can fail."""
 
+import io
 import logging
+import pickle
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,6 +14,7 @@ from importlib.metadata import version
 from itertools import islice
 from typing import Any
 
+from twosample_cli.data.read.files import File
 from twosample_cli.errors import InputError, TwosampleError
 
 # Speed of failing: long enough for a busy scheduler to answer, and for a worker to restart.
@@ -25,6 +28,7 @@ TASKS_A_THREAD = 3  # speed: keeps the workers busy, and bounds the results that
 def connected(address: str, paths: Sequence[str] = ()) -> Iterator["Cluster"]:
     """A cluster that has workers, all of which can run this package and see `paths`."""
     try:
+        import dask
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install distributed.") from None
@@ -42,7 +46,9 @@ def connected(address: str, paths: Sequence[str] = ()) -> Iterator["Cluster"]:
     try:
         cluster = Cluster(client, address)
         cluster.check(paths)
-        yield cluster
+        # An array's pieces travel inside their tasks, which Dask would warn of.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"}):
+            yield cluster
     finally:
         with suppress(OSError):  # a lost scheduler cannot be told
             client.close(timeout=CONNECT_SECONDS)
@@ -57,7 +63,7 @@ class Cluster:
     def map(self, work: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
         """Results in the items' order. Dask runs a lost worker's items again elsewhere."""
         with self._failures_named():
-            futures = (self.client.submit(partial(work, item), pure=False) for item in items)
+            futures = (self._submit(partial(work, item), item) for item in items)
             pending = deque(islice(futures, TASKS_A_THREAD * self._threads()))
             while pending:
                 yield self._result(pending.popleft())
@@ -90,11 +96,19 @@ class Cluster:
             if why:
                 raise TwosampleError(f"The Dask {who} {why}.")
 
+    def _submit(self, task: Callable[[], Any], item: Any) -> Any:
+        """A pipe, a workbook or an archive was copied to a file that only this machine sees."""
+        return task if _reads_temporary(item) else self.client.submit(task, pure=False)
+
     def _result(self, future: Any) -> Any:
+        if callable(future):
+            return future()
         while True:
             try:
                 return future.result(timeout=4 * POLL_SECONDS)
             except TimeoutError:
+                if future.status == "error":  # the task's own, which would come again for ever
+                    raise
                 self._threads()
             except ImportError:  # a worker that joined after the check
                 self.check()
@@ -137,3 +151,16 @@ class Cluster:
             raise TwosampleError(
                 f"The Dask scheduler at {self.address} was lost. Start it, and run this again."
             ) from None
+
+
+def _reads_temporary(item: Any) -> bool:
+    """Pickling visits every file that a piece holds, however it is wrapped."""
+    found = []
+
+    class Finder(pickle.Pickler):
+        def persistent_id(self, own: Any) -> None:
+            if isinstance(own, File) and own.temporary:
+                found.append(own)
+
+    Finder(io.BytesIO(), 5, buffer_callback=lambda _: None).dump(item)
+    return bool(found)

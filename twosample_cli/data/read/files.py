@@ -27,6 +27,7 @@ START_BYTES = 512
 class File:
     name: str  # as the user gave it
     path: Path  # absolute
+    temporary: bool = False
 
     @cached_property
     def compression(self) -> str | None:
@@ -91,6 +92,6 @@ def temporary(name: str) -> Iterator[tuple[File, Any]]:
     import tempfile
 
     with tempfile.NamedTemporaryFile(prefix="twosample-", delete=False) as sink:
-        file = File(name, Path(sink.name))
+        file = File(name, Path(sink.name), temporary=True)
         weakref.finalize(file, file.path.unlink, missing_ok=True)
         yield file, sink

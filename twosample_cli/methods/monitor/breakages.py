@@ -72,12 +72,14 @@ class Precedents:
             yield Breakage(title, "retyped", message)
 
     def untested(self, name: str, cells: Array) -> Iterator[Breakage]:
-        """Ids, times or text that went empty or lost their uniqueness."""
+        """Ids, times or text that went empty or lost their uniqueness; empty columns in use."""
         reader, rows = self.standard.reference.reader, len(cells)
         for place, own in enumerate(reader.watched):
             empty, repeated = _faults(cells[:, len(reader.coders) + place])
             most_empty, most_repeated = self._worst[place]
             faults = [("emptied", "is empty", empty, most_empty)]
+            if own.empty:
+                faults = [("missing-values", "is filled", 1 - empty, 0)]
             if own.unique:
                 # Customers come again more often in a larger batch.
                 larger = max(rows / max(map(len, self._members)), 1)

@@ -36,11 +36,13 @@ class Volume:
         return max(np.exp(-self.logs.mean()), LEAST_SWING**2 * bool(self.rhythm.shifts))
 
     def log(self, arrival: Arrival, usual: float) -> float:
-        """To be compared with `logs`. Part of a period may hold its share of the rows, or all."""
+        """To be compared with `logs`. Part of a period may hold its share of the rows, or all,
+        and varies more than a whole one."""
         if (shift := self._shift(arrival)) is None:
             return usual
-        whole = np.log(arrival.rows) - shift
-        return float(np.clip(usual, whole, whole - np.log(arrival.covered or 1e-9)))
+        whole, covered = np.log(arrival.rows) - shift, arrival.covered or 1e-9
+        gap = np.clip(usual, whole, whole - np.log(covered)) - usual
+        return float(usual + gap * (np.sqrt(covered) if gap < 0 else 1))
 
     def words(self, arrival: Arrival, usual: float) -> str:
         rows = np.exp(usual + (self._shift(arrival) or 0)) * (arrival.covered or 1)
