@@ -6,7 +6,13 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 
-LARGE_BATCH = 0.75  # level: the quantile of the reference's sizes beyond which rows add nothing
+# Level: the quantile of the reference's sizes beyond which rows add nothing, so that a batch larger
+# than any before is not held to a finer standard. On uneven days of flights, 0.5 to 1 held the
+# level alike, and 0.5 found 0.09 fewer faults with 12 days.
+LARGE_BATCH = 0.75
+# Level: a feature that the reference's rows never moved still has some noise. By judgement, a
+# thousandth of that of a standardised one.
+LEAST_VARIANCE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -23,7 +29,8 @@ class Noise:
         """From rows x features."""
         shares = (features.min(axis=0) >= 0) & (features.max(axis=0) <= 1)
         reaches = np.abs(features - features.mean(axis=0)).max(axis=0)
-        return cls(shares, np.where(shares, 0.25, features.var(axis=0) + 1e-3), reaches * ~shares)
+        variances = np.where(shares, 0.25, features.var(axis=0) + LEAST_VARIANCE)
+        return cls(shares, variances, reaches * ~shares)
 
     def with_count(self, floor: float) -> "Noise":
         """With the log of a batch's rows, and its least variance. That is the same for all, or a
@@ -62,11 +69,8 @@ class Spread:
 
     def gaps(self, means: Array, sizes: Array) -> Array:
         """Anscombe's transformation gives a rare share the same noise as a common one."""
-        gaps, rows, own = (
-            means - self.centres,
-            np.minimum(sizes, self.rows)[:, None],
-            self.noise.shares,
-        )
+        gaps, own = means - self.centres, self.noise.shares
+        rows = np.minimum(sizes, self.rows)[:, None]
 
         def angle(shares: Array) -> Array:
             return np.arcsin(np.sqrt((shares.clip(0, 1) * rows + 3 / 8) / (rows + 3 / 4)))
@@ -76,9 +80,7 @@ class Spread:
 
     def z_scores(self, means: Array, sizes: Array) -> Array:
         """By Bernstein's inequality, so that a few wild rows in a small batch prove little."""
-        gaps, each = (
-            self.gaps(means, sizes),
-            1 / np.minimum(sizes, self.largest)[:, None] + 1 / self.rows,
-        )
+        gaps = self.gaps(means, sizes)
+        each = 1 / np.minimum(sizes, self.largest)[:, None] + 1 / self.rows
         within = self.noise.variances + self.noise.reaches * np.abs(gaps) / 3
         return gaps / np.sqrt(self.between + within * each + 1e-12)

@@ -12,9 +12,17 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.monitor.spread import Noise, Spread
 
-FOLDS, HALVINGS = 24, 399  # speed
-USUAL_Z = 1.5  # power: the least that a block's largest z-score is taken to be, as it is by chance
-TAIL_BATCHES = 10  # level: the highest scores, whose spacings give the tail beyond them
+# The figures are for the days of flights in benchmarks/monitoring.py.
+FOLDS = 24  # speed: 8, or one for each batch, finds the same faults to within 0.03
+HALVINGS = 399  # speed: gives ranks down to p = 0.0025, from where the tail takes over
+# Power: the least that a block's largest z-score is taken to be. Of 1, 1.5, 2 and 3, it found the
+# most faults with 12, 30 and 120 days; 1 found up to 0.12 fewer.
+USUAL_Z = 1.5
+# Power: the highest scores, whose spacings give the tail beyond them. With 30 days and alpha 0.01,
+# 3 and 10 found twice as many faults as 20; the level was alike.
+TAIL_BATCHES = 10
+ODD_BATCHES = 30  # power: one in so many may be broken; by judgement, a day a month
+LEAST_TAIL = 0.1  # level: added to the spacings, or tied scores would make any excess certain
 
 
 @dataclass(frozen=True)
@@ -35,7 +43,7 @@ class Yardstick:
             np.square(z[:, order]), blocks[order].searchsorted(np.unique(blocks)), axis=1
         )
         # One batch that was broken must not teach that its fault is usual.
-        tamed = np.minimum(squares, np.sort(squares, axis=0)[-1 - -(-len(z) // 30)])
+        tamed = np.minimum(squares, np.sort(squares, axis=0)[-1 - -(-len(z) // ODD_BATCHES)])
         others = (tamed.sum(axis=0) - tamed) / (len(z) - 1)
         ordinary = np.sqrt(squares / np.maximum(others, USUAL_Z**2)).max(axis=1)
         usual = np.maximum(np.sqrt(tamed.mean(axis=0)), USUAL_Z)
@@ -63,7 +71,8 @@ class Yardstick:
     def _tail(self) -> tuple[Array, int, float]:
         ordered = np.sort(np.maximum(self.ordinary, 1))
         count = min(TAIL_BATCHES, len(ordered) - 1)
-        return ordered, count, float(np.log(ordered[-count:] / ordered[-count - 1]).sum()) + 0.1
+        spacings = np.log(ordered[-count:] / ordered[-count - 1])
+        return ordered, count, float(spacings.sum()) + LEAST_TAIL
 
 
 def _left_out(means: Array, sizes: Array, noise: Noise) -> Array:

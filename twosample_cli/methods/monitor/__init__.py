@@ -44,10 +44,8 @@ class MonitorSettings(Basics):
 def run(watch: Watch, settings: MonitorSettings, rng: np.random.Generator) -> Finding:
     """Say which batches are unusual, beside how much the reference's own batches vary."""
     standard, reference = Standard.of(watch.reference, rng), watch.reference
-    judge, width = (
-        Judge(standard, Precedents(standard), settings.alpha),
-        len(reference.encoding.columns),
-    )
+    judge = Judge(standard, Precedents(standard), settings.alpha)
+    width = len(reference.encoding.columns)
     found: list[tuple[int, Batch, Array]] = []
     unjudged: list[Arrival] = []
     for arrivals in in_runs(watch.arrivals, lambda own: max(own.rows, 256), RUN_CELLS // width):
