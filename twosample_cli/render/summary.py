@@ -54,7 +54,7 @@ def facts(result: Result) -> Iterator[tuple[str, str]]:
         yield "Threshold", f"{number(result.threshold)} at alpha {result.alpha:g}"
         yield "p-value", f"{result.p_value:.3g} ({_source(result)})"
     if result.design:
-        yield "Design", printable(_design(result.design))
+        yield "Design", printable(_design(result.design, result))
     labels = {1: ["Reference" if result.batches else "Series"], 2: ["First", "Second"]}.get(
         len(result.samples)
     )
@@ -75,7 +75,7 @@ def _whole(columns: Sequence[str]) -> list[str]:
     return [name + f" ({count:,} items)" * (count > 1) for name, count in counts.items()]
 
 
-def _design(design: Design) -> str:
+def _design(design: Design, result: Result) -> str:
     if design.kind == "rows":
         return f"independent rows ({design.reason})"
     counts = [f"{count:,}" for count in design.units]
@@ -83,6 +83,8 @@ def _design(design: Design) -> str:
     count = counts[0] if same else " + ".join(counts)
     key = f" by {design.column}" * bool(design.column)
     plain = design.independent_p_value
+    if plain and result.p_value < plain <= result.alpha:
+        plain = None  # it rests on fewer draws, and would seem the weaker for that alone
     otherwise = "" if plain is None else f"; independent rows would give p near {plain:.2g}"
     otherwise += " (--independent)" * (design.too_few and plain is not None)
     return f"{count} {design.kind}{key} ({design.reason}){otherwise}"

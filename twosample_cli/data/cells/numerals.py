@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -82,6 +82,7 @@ def numerals_of(reading: Reading) -> Numerals:
 POINT, COMMA = Numerals("."), Numerals(",")
 
 
+@lru_cache(4096)  # a head's cells are judged several times over
 def is_number(text: str) -> bool:
     """Whether it is a number under either decimal mark."""
     return POINT.is_plain(text) or POINT.read(text) is not None or COMMA.read(text) is not None

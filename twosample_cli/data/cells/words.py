@@ -64,6 +64,8 @@ def distinct(words: Words) -> tuple[NDArray[Any], Words]:
 def matches(words: Words, pattern: str) -> NDArray[Any]:
     import pyarrow.compute as pc
 
+    if not len(words):  # spares compiling the pattern
+        return np.zeros(0, bool)
     return _bits(pc.match_substring_regex(words, pattern), 1) & is_valid(words)
 
 
@@ -104,6 +106,7 @@ def read_cells(texts: Any, numerals: Numerals) -> tuple[NDArray[Any], Words | No
     pointed = pc.replace_substring(take(labels, np.flatnonzero(plain)), numerals.decimal, ".")
     numbers[:-1][plain] = to_numpy(pointed.cast(pa.float64()), float, np.nan)
     others = np.flatnonzero(~plain & ~missing)
+    others = others[matches(take(labels, others), "[0-9]")]  # the next is slow to compile
     formatted = others[matches(take(labels, others), f"^(?:{numerals.formatted})$")]
     numbers[formatted] = [numerals.read(text) for text in take(labels, formatted).to_pylist()]
     is_word = np.isnan(numbers) & np.append(~missing, False)

@@ -81,17 +81,17 @@ def locate(name: str) -> File:
 
 
 def spool(name: str, stream: IO[bytes]) -> File:
-    with temporary(name) as (file, sink):
-        shutil.copyfileobj(stream, sink)
+    file = temporary(name)
+    with file.path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
     return file
 
 
-@contextmanager
-def temporary(name: str) -> Iterator[tuple[File, Any]]:
-    """A file to write, which lasts as long as the `File` does."""
+def temporary(name: str) -> File:
+    """An empty file, which lasts as long as the `File` does."""
     import tempfile
 
-    with tempfile.NamedTemporaryFile(prefix="twosample-", delete=False) as sink:
-        file = File(name, Path(sink.name), temporary=True)
+    with tempfile.NamedTemporaryFile(prefix="twosample-", delete=False) as empty:
+        file = File(name, Path(empty.name), temporary=True)
         weakref.finalize(file, file.path.unlink, missing_ok=True)
-        yield file, sink
+    return file

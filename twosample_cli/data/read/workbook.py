@@ -1,11 +1,11 @@
 """Excel and OpenDocument workbooks. A sheet becomes CSV, whose titles and totals it shares."""
 
 import csv
-import io
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
+from functools import lru_cache, partial
 from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
@@ -20,6 +20,7 @@ from twosample_cli.options import Reading
 from twosample_cli.result import Note
 
 COVER_ROWS = 10  # a sheet of fewer, beside a longer one, is a cover or a list of notes
+SPELLINGS = 1 << 15  # speed: most cells recur, so the latest ones' text is kept
 
 
 def open_file(file: File, reading: Reading) -> Table:
@@ -34,8 +35,9 @@ def open_file(file: File, reading: Reading) -> Table:
         merged = sheet.merged_cell_ranges if merges else []
     mark = reading.decimal or _decimal_mark(sheet.to_python(nrows=200))
     name = f"{file.name} [{sheet.name}]" if wanted else file.name
-    with temporary(name) as (copy, sink), io.TextIOWrapper(sink, "utf-8", newline="") as text:
-        csv.writer(text).writerows(_spelled(row, mark) for row in _rows(sheet, merged))
+    copy, spelled = temporary(name), lru_cache(SPELLINGS, typed=True)(partial(_spelled, mark))
+    with copy.path.open("w", encoding="utf-8", newline="") as text:
+        csv.writer(text).writerows(map(spelled, row) for row in _rows(sheet, merged))
     table = delimited.open_file(
         copy, replace(reading, delimiter=",", decimal=mark, encoding="utf-8")
     )
@@ -97,9 +99,8 @@ def _decimal_mark(rows: list[list[Any]]) -> str:
     return "," if commas > points else "."
 
 
-def _spelled(row: list[Any], decimal: str) -> list[Any]:
-    cells = (cell.total_seconds() if type(cell) is timedelta else cell for cell in row)
-    return [
-        repr(cell).removesuffix(".0").replace(".", decimal) if type(cell) is float else cell
-        for cell in cells
-    ]
+def _spelled(decimal: str, cell: Any) -> str:
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
+    text = str(cell)
+    return text.removesuffix(".0").replace(".", decimal) if isinstance(cell, float) else text

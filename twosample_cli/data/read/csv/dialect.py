@@ -90,6 +90,8 @@ def find_decimal(name: str, lines: Iterable[str], delimiter: str) -> str:
         if delimiter == "," and '"' not in line and "." not in line:
             continue
         for cell in map(str.strip, next(split([line], delimiter))):
+            if "." not in cell and "," not in cell:
+                continue
             point, comma = POINT.read(cell), COMMA.read(cell)
             if (point is None) != (comma is None) and (delimiter != "," or cell.count(".") < 2):
                 votes["," if point is None else "."] += 1
