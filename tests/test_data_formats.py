@@ -147,10 +147,10 @@ def test_nested_objects_become_columns(tmp_path):
     assert samples.ignored[0].ranges[0].last == "2024-01-02T10:00:00Z"
 
 
-@pytest.mark.parametrize(("block", "held"), [(1, 0), (1, 10**6), (10**6, 10**6)])
-def test_json_lines_agree_however_they_are_cut(tmp_path, monkeypatch, block, held):
-    for name, value in ("HEAD_CHARACTERS", 1), ("BLOCK_CHARACTERS", block), ("HELD_BYTES", held):
-        monkeypatch.setattr(json_lines, name, value)
+@pytest.mark.parametrize(("head", "block"), [(1, 1), (1, 1000), (1000, 1)])
+def test_json_lines_agree_however_they_are_cut(tmp_path, monkeypatch, head, block):
+    monkeypatch.setattr(json_lines, "HEAD_CHARACTERS", head)
+    monkeypatch.setattr(json_lines, "BLOCK_CHARACTERS", block)
     rows = [
         {"v": 1, "u": None},
         {"u": {"n": 4}, "v": 2.5, "at": "2024-01-02T10:00:00Z"},

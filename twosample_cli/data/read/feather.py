@@ -7,8 +7,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from twosample_cli.data.cells.numerals import numerals_of
 from twosample_cli.data.read.files import File, damage_named
-from twosample_cli.data.read.frames import streamed_table
+from twosample_cli.data.read.frames import ArrowRows
+from twosample_cli.data.read.schema import describe
 from twosample_cli.data.table import Table
 from twosample_cli.options import Reading
 
@@ -18,7 +20,9 @@ def open_file(file: File, reading: Reading) -> Table:
         schema = reader.schema
         names = schema.names
     rows = sum(map(len, _records(file, names, names[:1])))
-    return streamed_table(partial(_records, file, names), schema, rows, file.name, reading)
+    read = partial(_records, file, names)
+    columns, fields = describe(file.name, schema, read, numerals_of(reading))
+    return Table(pieces=(ArrowRows(read, 0, columns),), rows=rows, **fields)
 
 
 @contextmanager
@@ -31,9 +35,9 @@ def _opened(file: File, places: list[int]) -> Iterator[Any]:
 def _records(file: File, names: list[str], fields: list[str]) -> Iterator[Any]:
     wanted = set(fields)
     with _opened(file, [i for i, name in enumerate(names) if name in wanted]) as reader:
-        indexed = isinstance(reader, pa.ipc.RecordBatchFileReader)
-        for record in (
-            map(reader.get_batch, range(reader.num_record_batches)) if indexed else reader
-        ):
+        records = reader
+        if isinstance(reader, pa.ipc.RecordBatchFileReader):
+            records = map(reader.get_batch, range(reader.num_record_batches))
+        for record in records:
             record.validate(full=True)  # nothing else checks that its offsets lie within the file
             yield record

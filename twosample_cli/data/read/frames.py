@@ -39,12 +39,6 @@ class ArrowRows:
         return self.columns.batches(records, columns, self.first_row)
 
 
-def streamed_table(read: Read, schema: Any, rows: int, name: str, reading: Reading) -> Table:
-    """`read` must be picklable."""
-    columns, fields = describe(name, schema, read, numerals_of(reading))
-    return Table(pieces=(ArrowRows(read, 0, columns),), rows=rows, **fields)
-
-
 def arrow_table(frame: Any, name: str, reading: Reading) -> Table:
     columns, fields = describe(name, frame.schema, partial(_held, frame), numerals_of(reading))
     step = max(1, PIECE_CELLS // max(1, len(columns.slots)))

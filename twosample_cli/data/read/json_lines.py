@@ -1,4 +1,4 @@
-"""JSON Lines: an object on each line. Any line may bring a new key, so all are read for types."""
+"""JSON Lines. Any line may bring a new key, so all are first parsed into a temporary file."""
 
 import io
 import json
@@ -6,15 +6,14 @@ import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import pyarrow as pa
 from pyarrow.json import ParseOptions, ReadOptions, read_json
 
-from twosample_cli.data.read.files import File, damage_named, wrong_encoding
+from twosample_cli.data.read import feather
+from twosample_cli.data.read.files import File, damage_named, temporary, wrong_encoding
 from twosample_cli.data.read.formats import ONE_DOCUMENT
-from twosample_cli.data.read.frames import arrow_table, streamed_table
 from twosample_cli.data.table import Table
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
@@ -22,7 +21,6 @@ from twosample_cli.parallel import ordered_map
 
 BLOCK_CHARACTERS = 1 << 21
 HEAD_CHARACTERS = 1 << 15  # speed: its types are tried first, which spares most files a second pass
-HELD_BYTES = 1 << 25  # memory: a larger table is parsed again whenever its rows are wanted
 # Python writes these, though JSON has no such numbers.
 NOT_JSON = {"NaN": "null", "Infinity": repr(sys.float_info.max)}
 ONE_TYPE = "Each column must keep one type, with null for a missing value"
@@ -34,14 +32,14 @@ class Block:
     first_line: int
     text: str
 
-    def parse(self, schema: Any = None, other_keys: str = "infer") -> Any:
+    def parse(self, schema: Any = None) -> Any:
         text = self.text
         for word, number in NOT_JSON.items():
             if word in text:
                 text = re.sub(rf"([:,\[] ?-?){word}(?= ?[,\]}}])", rf"\g<1>{number}", text)
         data = text.encode(errors="replace")
-        options = ParseOptions(schema, unexpected_field_behavior=other_keys)
-        frame = read_json(pa.BufferReader(data), ReadOptions(False, len(data) + 1), options)
+        options = ReadOptions(use_threads=False, block_size=len(data) + 1), ParseOptions(schema)
+        frame = read_json(pa.BufferReader(data), *options)
         return _with_infinities(frame) if "Infinity" in self.text else frame
 
     def parse_like(self, schema: Any) -> Any:
@@ -73,18 +71,28 @@ def open_file(file: File, reading: Reading) -> Table:
         head = next(_blocks(file, reading.encoding, HEAD_CHARACTERS)).parse().schema
     except (pa.ArrowException, StopIteration):
         head = pa.schema([])
-    schema = head = _without_times(head)
-    held, rows, size = [], 0, 0
-    for frame in ordered_map(lambda own: own.parse_like(head), _blocks(file, reading.encoding)):
-        schema = _joined(file, schema, _without_times(frame.schema))
-        rows, size = rows + len(frame), size + frame.nbytes
-        held.append(frame if size <= HELD_BYTES else None)
-    if rows == 1 and any(pa.types.is_nested(field.type) for field in schema):
+    copy, head = temporary(file.name), _without_times(head)
+    schema, whole = _convert(file, reading.encoding, head, copy)
+    if not whole and not _convert(file, reading.encoding, schema, copy)[1]:
+        raise InputError(f"{file.name} changed while it was read.")
+    if not len(schema):
+        raise InputError(f"{file.name} is empty.")
+    table = feather.open_file(copy, reading)
+    if table.rows == 1 and any(pa.types.is_nested(field.type) for field in schema):
         raise InputError(f"{file.name} is {ONE_DOCUMENT}.")
-    if held and all(frame is not None and frame.schema == schema for frame in held):
-        return arrow_table(pa.concat_tables(held), file.name, reading)
-    read = partial(_records, file, reading.encoding, schema)
-    return streamed_table(read, schema, rows, file.name, reading)
+    return table
+
+
+def _convert(file: File, encoding: str, schema: Any, copy: File) -> tuple[Any, bool]:
+    """The schema that fits every line, and whether `schema` did, so that the copy is whole."""
+    common, whole = schema, True
+    options = pa.ipc.IpcWriteOptions(compression="lz4")
+    with pa.ipc.new_file(str(copy.path), schema, options=options) as writer:
+        for frame in ordered_map(lambda own: own.parse_like(schema), _blocks(file, encoding)):
+            common = _joined(file, common, _without_times(frame.schema))
+            if whole := whole and frame.schema == schema:
+                writer.write_table(frame)
+    return common, whole
 
 
 def _blocks(file: File, encoding: str, size: int | None = None) -> Iterator[Block]:
@@ -96,13 +104,6 @@ def _blocks(file: File, encoding: str, size: int | None = None) -> Iterator[Bloc
                 line += text.count("\n")
         except UnicodeError:
             raise wrong_encoding(file, encoding) from None
-
-
-def _records(file: File, encoding: str, schema: Any, fields: list[str]) -> Iterator[Any]:
-    wanted = pa.schema(map(schema.field, fields))
-    with damage_named(file, "JSON Lines"):
-        for frame in ordered_map(lambda own: own.parse(wanted, "ignore"), _blocks(file, encoding)):
-            yield from frame.to_batches()
 
 
 def _joined(file: File, *schemas: Any) -> Any:
