@@ -178,6 +178,7 @@ def test_a_column_that_never_varied_is_still_watched(past, rng):
     later = [today.assign(**{k: today[k].mask(today.index % 3 == 0, v)}) for k, v in odd.items()]
     found = monitor(past.assign(**steady), today, *later).batches
     assert [[own.column for own in batch.breakages] for batch in found] == [[], *([k] for k in odd)]
+    assert not monitor(past[:2000].assign(**steady), later[-1]).breakages
 
 
 def test_what_moves_on_with_every_batch_is_no_drift(past, rng):

@@ -71,14 +71,15 @@ class Precedents:
             message = f"{quote(title)} holds words {where}, and numbers in the reference."
             yield Breakage(title, "retyped", message)
 
-    def untested(self, name: str, cells: Array) -> Iterator[Breakage]:
+    def untested(self, name: str, cells: Array, alpha: float) -> Iterator[Breakage]:
         """Ids, times or text that went empty or lost their uniqueness; empty columns in use."""
-        reader, rows = self.standard.reference.reader, len(cells)
+        reader, cut, rows = self.standard.reference.reader, self.standard.reference.cut, len(cells)
         for place, own in enumerate(reader.watched):
             empty, repeated = _faults(cells[:, len(reader.coders) + place])
             most_empty, most_repeated = self._worst[place]
             faults = [("emptied", "is empty", empty, most_empty)]
-            if own.empty:
+            # A few batches can all miss a column that is filled now and then.
+            if own.empty and (cut.kind == "none" or alpha * len(cut.keys) >= 1):
                 faults = [("missing-values", "is filled", 1 - empty, 0)]
             if own.unique:
                 # Customers come again more often in a larger batch.

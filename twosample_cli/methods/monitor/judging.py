@@ -36,7 +36,7 @@ class Judge:
             np.maximum.at(by_column, owners, sizes)
         by_column, raw = by_column[:-1], cells[:, : len(columns)]
         breakages = [*arrival.breakages, *self.precedents.words(arrival.name, cells)]
-        breakages += self.precedents.untested(arrival.name, cells)
+        breakages += self.precedents.untested(arrival.name, cells, self.alpha)
         if p_value <= self.alpha:
             sides = self._sides(raw, codes, scores, p_value)
             changes = [self._change(sides, j) for j in sides.blame.order.tolist()]
