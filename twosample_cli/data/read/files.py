@@ -27,6 +27,7 @@ START_BYTES = 512
 class File:
     name: str  # as the user gave it
     path: Path  # absolute
+    temporary: bool = False
 
     @cached_property
     def compression(self) -> str | None:
@@ -80,11 +81,17 @@ def locate(name: str) -> File:
 
 
 def spool(name: str, stream: IO[bytes]) -> File:
-    """A temporary copy, which lasts as long as the `File` does."""
+    file = temporary(name)
+    with file.path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    return file
+
+
+def temporary(name: str) -> File:
+    """An empty file, which lasts as long as the `File` does."""
     import tempfile
 
-    with tempfile.NamedTemporaryFile(prefix="twosample-", delete=False) as copy:
-        file = File(name, Path(copy.name))
+    with tempfile.NamedTemporaryFile(prefix="twosample-", delete=False) as empty:
+        file = File(name, Path(empty.name), temporary=True)
         weakref.finalize(file, file.path.unlink, missing_ok=True)
-        shutil.copyfileobj(stream, copy)
     return file
