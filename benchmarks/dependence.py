@@ -65,6 +65,16 @@ def unnamed_customers(rng, rows):
         yield pd.DataFrame({"income": income[own], "age": age[own], "spent": rng.normal(size=rows)})
 
 
+def sensors(rng, rows, count):
+    """Readings of sensors in any order. Their levels lie far apart, and each has its own memory."""
+    sensor, values = rng.integers(count, size=2 * rows), np.zeros(2 * rows)
+    for own in (sensor == number for number in range(count)):
+        swings = lfilter([0.6], [1, -0.8], rng.normal(size=own.sum() + 50))[50:]
+        values[own] = 10 * rng.normal() + swings
+    table = pd.DataFrame({"sensor": [f"s{own}" for own in sensor], "value": values})
+    return table[:rows], table[rows:]
+
+
 def bursts(rng, rows, of):
     """A tenth of the time, for 20 rows on end, a rare level or a gap takes over."""
     for _ in range(2):
@@ -85,6 +95,7 @@ HARDER = {
     "customers who share days": (customers_and_days, 1000),
     "customers with no id": (unnamed_customers, 600),
     "40 stores x 13 weeks": (stores, 40, 13),
+    "30 sensors in one log": (sensors, 1500, 30),
     "bursts of a rare level": (bursts, 2000, "path"),
     "bursts of gaps": (bursts, 2000, "load"),
     "AR(1) at 0.3, 80 rows": (long_log, 80, 0.3),

@@ -62,6 +62,14 @@ def shifts(rng):
     return x.assign(v=rng.normal(size=1500)), y.assign(v=rng.normal(size=1500) + 0.75 * moved)
 
 
+def strata(rng):
+    test = np.repeat(np.arange(12), 20)
+    return (
+        {"test": [f"t{i}" for i in test], "ms": (1 + test) ** 2 * rng.lognormal(slower, 0.05, 240)}
+        for slower in (0, 0.025)
+    )
+
+
 def pairs(rng):
     x, y = rng.normal(size=(2, 400, 30))
     y[:, 3] = 0.42 * y[:, 7] + 0.907 * y[:, 3]
@@ -105,6 +113,7 @@ def coded(rng):
     rows = rng.normal(size=(900, 5)).round(2)
     rows[:, 1] += rows[:, 0]
     rows[:, 4] = (2 * rows[:, 0] + rows[:, 4]).astype(int) % 7
+    rows[:, 3] += rows[:, 4]
     rows[rng.random(900) < 0.1, 2] = np.nan
     coding = Coding.fit(rows, [0, 0, 0, 0, 7], lambda numbers: numbers)
     return coding, coding([rows])

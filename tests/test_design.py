@@ -338,3 +338,59 @@ def test_memory_shows_wherever_it_lies(rng, kind):
         table[7] = memory(rng, 600, 0.8)[:, 0]
     assert load(*halves(table)).design.kind == "blocks"
     assert load(*halves(table.sample(frac=1, random_state=0))).design.kind == "rows"
+
+
+def readings(rng, sensors, rho, grouped=False):
+    sensor = np.sort(np.arange(1500) % sensors) if grouped else rng.integers(sensors, size=1500)
+    sensor, values = np.tile(sensor, 2), np.zeros(3000)
+    for own in (sensor == number for number in range(sensors)):
+        values[own] = 10 * rng.normal() + memory(rng, own.sum(), rho)[:, 0]
+    return halves(pd.DataFrame({"sensor": [f"s{own}" for own in sensor], "value": values}))
+
+
+@pytest.mark.parametrize(("sensors", "grouped"), [(12, False), (100, False), (12, True)])
+def test_the_levels_of_sensors_do_not_hide_their_memory(rng, sensors, grouped):
+    assert load(*readings(rng, sensors, 0.8, grouped)).design.kind == "blocks"
+    assert load(*readings(rng, sensors, 0, grouped)).design.kind == "rows"
+
+
+def timings(rng, slower):
+    test, run = np.divmod(np.arange(240), 20)
+    ms = (1 + test) ** 2 * rng.lognormal(np.resize(slower, 12)[test], 0.03)
+    return {"test": [f"t{own:02}" for own in test], "run": run, "ms": ms}
+
+
+def test_benchmarks_that_are_all_a_little_slower_differ(rng):
+    result = compare(timings(rng, 0), timings(rng, 0.04), permutations=199)
+    assert result.by_column[0].change.startswith("higher for the same test")
+    assert (result.design.kind, result.notes) == ("rows", ())
+
+
+def test_one_slower_benchmark_is_named(rng):
+    result = compare(timings(rng, 0), timings(rng, 0.15 * (np.arange(12) == 4)))
+    assert result.design.kind == "rows"
+    assert "t04" in result.segments[0].rule
+
+
+def test_dearer_products_are_not_other_subjects(rng):
+    prices, shelves = rng.lognormal(3, 1, 60).round(2), rng.choice([*"abcde"], 60)
+    x, y = (
+        {"price": prices[own] * rise, "shelf": shelves[own], "other": rng.normal(size=1500)}
+        for own, rise in zip(rng.integers(60, size=(2, 1500)), (1, 1.2), strict=True)
+    )
+    result = compare(x, y, permutations=39)
+    assert (result.design.kind, result.reject) == ("rows", True)
+
+
+def test_the_year_of_each_file_is_no_difference(rng):
+    x, y = (frame(rng.normal(size=(300, 2)), year=year) for year in (2024, 2025))
+    assert "year" not in kept(load(x, y))
+    assert "year" in kept(load(x.assign(year=rng.integers(2024, 2026, 300)), y))
+
+
+def test_hashes_that_repeat_are_units_by_any_name(rng):
+    x, y = (
+        frame(rng.normal(size=(600, 2)), visit=np.repeat([f"{own:08x}" for own in hashes], 6))
+        for hashes in rng.integers(2**32, size=(2, 100))
+    )
+    assert load(x, y).design.column == "visit"

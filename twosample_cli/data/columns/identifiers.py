@@ -30,7 +30,7 @@ FEWEST_OWN_VALUES = 10  # in each sample, to tell another set of things from new
 NEARLY_ALL = 0.8
 
 AMOUNT_SHAPE = r"^-?\d+([.,]\d*[1-9]\d*( ?[^\d\s.,-]\S*)?| [^\d\s]\S*)$"
-ID_SHAPE = r"(?i)^(\{?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}\}?|\S+@\S+\.\S+)$"
+ID_SHAPE = r"(?i)^(\{?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}\}?|[0-9a-f]{8,}|\S+@\S+\.\S+)$"
 
 
 def numeric_label(values: Values, indexed: bool) -> str | None:

@@ -57,10 +57,10 @@ def _counts_periods(values: Values) -> bool:
     for sample in values.filled:
         own = values.numbers[values.pool.spans[sample]]
         periods, counts = np.unique(own[np.isfinite(own)], return_counts=True)
-        inner = counts[1:-1]  # a sample may start or end within a period
-        if not len(inner) or (np.diff(periods) != 1).any() or 3 * inner.min() < counts.max():
+        inner = counts[1:-1]  # a sample may start or end within a period, and so share it
+        if not len(periods) or (np.diff(periods) != 1).any() or (3 * inner < counts.max()).any():
             return False
-        ends.append(periods[[0, -1]])
+        ends.append(periods[[0, -1]] + np.array([-0.5, 0.5]) * (not len(inner)))
     return bool((np.diff(np.ravel(sorted(ends, key=min))) >= 0).all())
 
 

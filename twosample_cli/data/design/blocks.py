@@ -11,6 +11,7 @@ from twosample_cli.data.design.course import LOCAL_ROWS, Course, local_weights
 from twosample_cli.data.design.held import Held
 from twosample_cli.data.design.lookalikes import only_looks_dependent
 from twosample_cli.data.design.memory import LEAK, measure
+from twosample_cli.data.design.panels import series_memory
 from twosample_cli.data.phrases import counted
 
 DAY = 86_400
@@ -41,7 +42,10 @@ def find_blocks(
     `panel`, which holds even where blocks are of whole times."""
     course = Course.of(held, times)
     memory = measure(course.scores, spans=() if course.overlapping else course.spans)
-    if not (least or panel) and (not memory or only_looks_dependent(held, course, times)):
+    known = least or panel
+    if not (panel or course.overlapping):
+        panel = series_memory(held, course)
+    if not known and (not (memory or panel) or only_looks_dependent(held, course, times)):
         return None
     if course.overlapping and (weights := local_weights(held, course)) is not None:
         course = replace(course, scores=held.scores.take(course.order, axis=1) * weights)

@@ -9,10 +9,12 @@ from twosample_cli.data.columns.stamps import Times
 from twosample_cli.data.design.course import Course, local_weights
 from twosample_cli.data.design.held import Held
 from twosample_cli.data.design.memory import measure
+from twosample_cli.data.design.scores import less_means
 
 FEWEST_TIMES = 6  # with fewer distinct ones, the order is that of the file
 SMOOTHED_ROWS = 16
 COURSE_PARTS = 24
+CLEAR_SWING = 0.8  # power: in variances of the noise; chance gives more to one score in 1,400
 
 
 def only_looks_dependent(held: Held, course: Course, times: Times | None) -> bool:
@@ -27,21 +29,23 @@ def only_looks_dependent(held: Held, course: Course, times: Times | None) -> boo
 
 def _merely_sorted(held: Held) -> bool:
     """Whether tested columns order the file, and explain all that neighbours have in common."""
-    first_rows = np.diff(held.labels, prepend=-1) != 0
-    starts, sorted_by = first_rows, 0
-    for _ in range(3):
+    starts, scores = np.diff(held.labels, prepend=-1) != 0, held.scores
+    for sorted_by in range(3):
         key = next((own for own in held.raw.T if _orders(own, starts)), None)
+        if key is None and not sorted_by:
+            return False
         if key is None:
             break
-        starts, sorted_by = starts | (np.diff(key, prepend=0) != 0), sorted_by + 1
-        if starts.mean() > 2 / SMOOTHED_ROWS:
-            starts = first_rows | (np.arange(len(held)) % SMOOTHED_ROWS == 0)
-            break
-    if not sorted_by:
-        return False
-    runs = np.cumsum(starts) - 1
-    means = np.add.reduceat(held.scores, np.flatnonzero(starts), axis=1) / np.bincount(runs)
-    return not measure(held.scores - means[:, runs])
+        finer = starts | (np.diff(key, prepend=0) != 0)
+        if finer.mean() <= 2 / SMOOTHED_ROWS:
+            starts = finer
+            continue
+        values, codes = np.unique(key, return_inverse=True)
+        if sorted_by and 4 * len(values) <= len(key):  # as the number of each benchmark's run
+            scores = less_means(scores, codes)
+        starts |= np.arange(len(held)) % SMOOTHED_ROWS == 0
+        break
+    return not measure(less_means(scores, np.cumsum(starts) - 1))
 
 
 @np.errstate(invalid="ignore", over="ignore")
@@ -69,7 +73,8 @@ def _one_course(held: Held) -> bool:
         own = (courses[0].var(axis=1) + course.var(axis=1)) / noise - 1
         apart = (courses[0] - course).var(axis=1) / noise - 1
         swings = own > max(own.max() / 4, 1)
-        if not swings.any():
+        # A column that swings clearly, and in each sample its own way, outweighs any that agree.
+        if not swings.any() or ((own > CLEAR_SWING) & (apart > 0.7 * own)).any():
             return False
         # Smooth courses have few turns in which to disagree, and so must agree more closely.
         both = (courses[0] + course)[swings]

@@ -1,4 +1,4 @@
-"""Tables with one row for each store, say, at each time.
+"""Tables that hold a series for each store, say: one row at each time, or rows as they come.
 
 Their memory lies between a store's own rows. Along the time alone it shows only in the totals, of
 which there may be too few to prove it.
@@ -10,12 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.design.course import Course
 from twosample_cli.data.design.held import Held
 from twosample_cli.data.design.memory import measure
+from twosample_cli.data.design.scores import less_means
+from twosample_cli.data.sample.reservoir import spans_of
 
 FILLED = 0.5  # of the series x times that have a row
 ONCE = 0.9  # of the rows: those that are alone at their time in their series
 FEWEST_TIMES = 6  # in the typical series
+GLANCED_ROWS, TRIED_KEYS = 6_000, 2  # speed
 
 
 def panel_memory(held: Held, times: NDArray[Any], keys: Iterable[NDArray[Any]]) -> float:
@@ -35,7 +39,23 @@ def panel_memory(held: Held, times: NDArray[Any], keys: Iterable[NDArray[Any]]) 
         series, cells = finer, finer * lengths.max() + moments
         order = np.argsort(cells)
         if np.count_nonzero(np.diff(cells[order])) >= ONCE * len(held):
-            sums = np.array([np.bincount(series, own) for own in held.scores])
-            residuals = held.scores - (sums / np.bincount(series)).astype(np.float32)[:, series]
-            return measure(residuals.take(order, axis=1)) * len(held) / lengths.sum()
+            residuals = less_means(held.scores, series).take(order, axis=1)
+            return measure(residuals) * len(held) / lengths.sum()
     return 0
+
+
+def series_memory(held: Held, course: Course) -> float:
+    """The rows that a block needs where the levels of a category come in any order, each with a
+    memory of its own; or 0. The categories with the most levels are tried."""
+    places = np.concatenate([np.arange(s.start, s.stop)[:GLANCED_ROWS] for s in course.spans])
+    rows, longest = course.order[places], 0.0
+    spans = spans_of(np.bincount(held.labels[rows]).tolist())
+    sizes = np.array([len(column.levels) for column in held.encoding.columns])
+    keys = np.flatnonzero((sizes > 2) & (sizes * FEWEST_TIMES * len(held.spans) <= len(rows)))
+    for key in keys[np.argsort(-sizes[keys], kind="stable")[:TRIED_KEYS]]:
+        series = np.fmax(held.raw[rows, key] + 1, 0) + held.labels[rows] * (sizes[key] + 1)
+        order = np.argsort(series, kind="stable")
+        scores = less_means(course.scores.take(places[order], axis=1), series[order].astype(int))
+        gaps = np.diff(order)[np.diff(series[order]) == 0]
+        longest = max(longest, measure(scores, spans=spans) * gaps.mean())
+    return longest

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from twosample_cli.data.design.kinds import within_kinds
 from twosample_cli.data.encode.encoding import Column
 from twosample_cli.data.sample.reservoir import row_keys
 from twosample_cli.parallel import each
@@ -14,7 +15,7 @@ from twosample_cli.parallel import each
 # Speed: evenly spaced columns stand for a wide table, as many as make this many cells. They are
 # joined by a few whose first rows show memory.
 SCORED_CELLS, SCORED_COLUMNS = 1_000_000, (12, 64)
-GLANCED_ROWS, SLOWEST_COLUMNS = 1_000, 4
+GLANCED_ROWS, SLOWEST_COLUMNS, FEWEST_WITHIN = 1_000, 4, 3
 # Power: the chance that independent rows pass for dependent ones, by one rule.
 FALSE_FINDS = 0.005
 FEWEST_OUTAGES = 4  # power: runs of gaps in every sample; fewer are events, and not a habit
@@ -22,7 +23,8 @@ RAREST = 0.01  # a rarer level weighs no more than one of this share
 
 
 def score_rows(raw: NDArray[Any], columns: Sequence[Column], spans: list[slice]) -> NDArray[Any]:
-    """Scores x rows, of mean 0 in each sample and variance 1: two a column, and its gaps."""
+    """Scores x rows, of mean 0 in each sample and variance 1: two a column, its gaps, and its
+    level among rows of its kind."""
     places = _places(raw, spans[0])
     gappy = [place for place in places if columns[place].has_missing]
     scores = np.zeros((2 * len(places) + len(gappy), len(raw)), np.float32)
@@ -39,7 +41,15 @@ def score_rows(raw: NDArray[Any], columns: Sequence[Column], spans: list[slice])
         gaps = np.isnan(raw[:, place])
         outages = min(np.count_nonzero(gaps[span][1:] > gaps[span][:-1]) for span in spans)
         own[:] = gaps * (outages >= FEWEST_OUTAGES)
-    return _standard(scores, spans)
+    levels = {place: scores[turn] for turn, place in enumerate(places) if not columns[place].levels}
+    residuals = [*within_kinds(raw, columns, levels, max(SCORED_CELLS // len(raw), FEWEST_WITHIN))]
+    return _standard(np.vstack([scores, *residuals]) if residuals else scores, spans)
+
+
+def less_means(scores: NDArray[Any], groups: NDArray[Any]) -> NDArray[Any]:
+    """The scores about their means in each of the `groups`, which are numbered from 0."""
+    means = np.array([np.bincount(groups, own) for own in scores]) / np.bincount(groups).clip(1)
+    return scores - means.astype(np.float32).take(groups, axis=1)
 
 
 def clear_score(tries: int) -> float:

@@ -1,7 +1,7 @@
 """Subjects whose id is gone, but whose own numbers, such as an income, recur in each of their rows.
 
 Independent draws tie as often between samples as within them. A changed list of prices does not,
-but there the products show in another column that both samples share, or in no other at all.
+but there the samples' products are too alike in another column, or show in no other at all.
 """
 
 from typing import Any
@@ -14,7 +14,7 @@ from twosample_cli.data.design.held import Held
 GLANCED_ROWS, GLANCED_COLUMNS = 2_000, 64  # speed
 FEWEST_SUBJECTS = 20  # with several rows, in each sample; fewer may be defaults or caps
 OWN_TIES = 5  # power: times as many ties within each sample as between them
-SHARED_TIES = 0.6  # of the ties within a sample: with as many between them, they share the values
+TOO_ALIKE = -2.6  # power: a z-score that other subjects' traits fall below once in 200
 AGREEING = 0.95  # of a subject's further rows, for a column to be the subject's too
 
 
@@ -60,16 +60,30 @@ def _ties(counts: NDArray[Any]) -> tuple[float, float]:
 
 
 def _have_traits(held: Held, key: int, firsts: NDArray[Any], units: NDArray[Any]) -> bool:
-    """Whether another column is the subjects' too, and none names the same ones in all samples."""
+    """Whether another column is the subjects' too, and none shows the same ones in all samples."""
     further, found = firsts[units] != np.arange(len(held)), False
     for place, cells in enumerate(np.nan_to_num(held.raw[:, :GLANCED_COLUMNS].T)):
         traits = cells[firsts]
         if place == key or (cells == traits[units])[further].mean() < AGREEING:
             continue
-        within, between = _ties(_counts([cells[span] for span in held.spans]))
-        if between > SHARED_TIES * within and 4 * len(np.unique(traits)) > len(traits):
+        if _are_the_same(traits, held.labels[firsts]):
             return False
         # What merely restates the key, as a band or in another unit, rises and falls with it.
         steps = np.diff(traits)
         found |= min(np.mean(steps > 0), np.mean(steps < 0)) > 0.1
     return found
+
+
+def _are_the_same(traits: NDArray[Any], labels: NDArray[Any]) -> bool:
+    """Whether the samples' counts of subjects by trait agree beyond chance: the lower tail of
+    Pearson's chi-squared, by Wilson and Hilferty's cube root."""
+    kinds = np.unique(traits, return_inverse=True)[1]
+    table = np.zeros((labels.max() + 1, kinds.max() + 1))
+    np.add.at(table, (labels, kinds), 1)
+    expected = np.outer(table.sum(axis=1), table.mean(axis=0)) * len(table) / len(traits)
+    freedom = max((len(table) - 1) * kinds.max(), 1)
+    root, variance = (
+        np.cbrt((np.square(table - expected) / expected).sum() / freedom),
+        2 / 9 / freedom,
+    )
+    return bool(root - 1 + variance < TOO_ALIKE * np.sqrt(variance))

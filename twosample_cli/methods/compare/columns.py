@@ -81,12 +81,11 @@ def relation_words(
     names = [own.name for own in sides.columns]
     clues = {own.clue.kind: own.clue for own in relations}
     predicted = next((own.clue for own in relations if isinstance(own.seen.view, Surprise)), None)
-    clue = (
-        relations[0].clue if relations[0].clue.kind == "shift" else predicted or relations[0].clue
-    )
+    moved = relations[0].clue.kind in ("shift", "higher", "lower")
+    clue = relations[0].clue if moved else predicted or relations[0].clue
     partners = [j for j in clue.partners if j != column]
     sources = joined([names[j] for j in partners[:NAMED_PARTNERS]]) or "the rest of its row"
-    if "correlation" in clues and clue.kind != "shift":
+    if "correlation" in clues and not moved:
         other = next(j for j in clues["correlation"].partners if j != column)
         before, after = (
             correlation(sides, codes, column, other)
@@ -101,6 +100,8 @@ def relation_words(
         "tighter": f"follows more closely from {sources}",
         "curve": f"dependence with {sources} changed shape",
         "shift": f"moved in a segment of {sources}",
+        "higher": f"higher for the same {sources}",
+        "lower": f"lower for the same {sources}",
     }
     return words[clue.kind], next(iter(partners), None)
 

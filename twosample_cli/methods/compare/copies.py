@@ -19,12 +19,15 @@ def near_copies(samples: Samples, rng: np.random.Generator) -> Iterator[Note]:
     numeric = np.array([not column.levels for column in encoding.columns])
     if numeric.sum() < 2 or len(first) < 4 * FEWEST_COPIES:
         return
+    # Run 3 of a benchmark is no copy of run 3 in another file.
+    measured = np.array([not _is_a_grid(cells) for cells in first.T[numeric]])
 
     def points(raw: Array, most: int) -> Array:
         rows = raw[rng.choice(len(raw), min(most, len(raw)), replace=False)]
         # Any other level is a long way off, whatever its number.
         angles = np.nan_to_num(rows[:, ~numeric], nan=-1) * np.pi * (3 - np.sqrt(5))
-        return np.hstack([encoding.scaling.apply(rows[:, numeric]), np.cos(angles), np.sin(angles)])
+        numbers = encoding.scaling.apply(rows[:, numeric]) * measured
+        return np.hstack([numbers, np.cos(angles), np.sin(angles)])
 
     originals = points(first, max(ORIGINAL_CELLS // len(numeric), 500))
     for name, raw in zip(samples.names[1:], samples.raw[1:], strict=True):
@@ -40,3 +43,11 @@ def near_copies(samples: Samples, rng: np.random.Generator) -> Iterator[Note]:
                     f"{samples.names[0]}. Copies make samples look more alike than they are, and "
                     "synthetic ones give the originals away.",
                 )
+
+
+def _is_a_grid(cells: Array) -> bool:
+    """Whether every value occurs equally often, and more than once."""
+    count = np.count_nonzero(cells == cells[0])
+    if count < 2 or len(cells) % count:
+        return False
+    return bool((np.unique(cells, return_counts=True)[1] == count).all())

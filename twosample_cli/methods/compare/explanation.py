@@ -43,7 +43,7 @@ def explain(pair: Pair, accounts: Sequence[Account]) -> Explanation:
     related = [own for own in changed if own.change.kind == "dependence"]
     if leading in ("local", "kernel") and all(own.change.kind in VAGUE for own in changed):
         return _local(pair, alone=not changed)
-    if related and len(related) == len(changed):
+    if related and len(related) == len(changed) and leading != "strata":
         columns, partner = pair.samples.encoding.columns, related[0].partner
         names = [related[0].change.name, *([] if partner is None else [columns[partner].name])]
         names.sort(key=[column.name for column in columns].index)

@@ -16,6 +16,7 @@ from twosample_cli.core.compare.views.correlations import Axes, Pairs
 from twosample_cli.core.compare.views.margins import Margins
 from twosample_cli.core.compare.views.places import Places
 from twosample_cli.core.compare.views.segments import Segments, Shifts
+from twosample_cli.core.compare.views.strata import Strata
 from twosample_cli.core.compare.views.surprise import Surprise
 from twosample_cli.parallel import ordered_map
 
@@ -28,6 +29,7 @@ VIEWS = (
     Ranges,
     Segments,
     Shifts,
+    Strata,
     Pairs,
     Axes,
     Places,

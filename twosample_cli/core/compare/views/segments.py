@@ -12,6 +12,7 @@ from twosample_cli.core.compare.views.base import Clue, Range, RowView
 MOST_COLUMNS, MOST_CONDITIONS, MOST_BOXES, MOST_SEGMENTS, MOST_SHIFTS = 32, 120, 4_000, 400, 3_000
 FITTED_ROWS = 4_000
 FEWEST_ROWS = 16  # power: no split of fewer stands out among thousands
+LEAST_VARIANCE = 1e-5  # power: of the ranks in a segment; one step between codes gives about this
 CUTS = (1 / 4, 1 / 2, 1 / 8, 3 / 4, 1 / 16, 7 / 8, 3 / 8)  # shares at either end, by precedence
 
 
@@ -97,7 +98,7 @@ class Shifts(RowView):
         inside, ranks = self.factors(codes)
         sums = inside.T @ ranks
         means = sums / np.maximum(sums[:, -1:], 1)
-        varied = inside.T @ np.square(ranks) - sums * means > 0.25
+        varied = inside.T @ np.square(ranks) - sums * means > LEAST_VARIANCE * sums[:, -1:]
         other = (conditions.owners[self.segments][..., None] != self.outcomes).all(axis=0)
         self.pairs = np.array(np.nonzero(other & varied[:, :-1]))
         self.offsets, self.width = means[*self.pairs], self.pairs.shape[1]
