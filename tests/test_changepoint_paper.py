@@ -51,10 +51,10 @@ def test_the_law_of_the_highest_peak_against_simulation(rng, taps, weights):
     assert law.threshold(0.1) == pytest.approx(np.quantile(highest, 0.9), rel=0.1)
 
 
-@pytest.mark.parametrize("rho", [0, 0.7])
+@pytest.mark.parametrize("rho", [0, 0.7, 1])
 def test_false_changes_are_rare_with_or_without_memory(rng, rho):
     series = lfilter([1], [1, -rho], rng.normal(size=(20, 200)))
-    assert sum(changepoint(own, window=40, stride=8).reject for own in series) <= 3
+    assert sum(changepoint(own, window=40, stride=8).reject for own in series) <= 2
 
 
 @pytest.mark.parametrize("kind", ["level", "spread", "dependence"])

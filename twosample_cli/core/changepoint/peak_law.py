@@ -18,19 +18,24 @@ from twosample_cli.core.arrays import Array
 # These serve the level, and were chosen on white noise, AR(1) and random walks at a window of 50.
 COSINES = 8  # in a window; faster ones would say little of the slowest swings
 ENOUGH, FEWEST_COSINES = 40, 3  # cosines in all windows, from which only the slowest are read
-# The spectrum is taken to fall as 1 / (1 + (k / corner)^2) with the cosine's order k, as that of
-# AR(1) does. White noise has half of the prior, and the last corner is a random walk.
-CORNERS = np.array([np.inf, 16, 8, 5.6, 4, 2.8, 2, 1.4, 1, 0.5, 0.1])
-PRIOR = np.append(0.5, np.full(len(CORNERS) - 1, 0.5 / (len(CORNERS) - 1)))
+# The spectrum is taken to fall as floor + 1 / (1 + (k / corner)^2) with the cosine's order k: white
+# noise, ten of AR(1) up to a random walk, and three slow swings under noise, which is how a
+# wandering variance shows in the ranks.
+CORNERS = np.array([np.inf, 16, 8, 5.6, 4, 2.8, 2, 1.4, 1, 0.5, 0.1, 0.5, 0.5, 0.5])
+FLOORS = np.array([0] * 11 + [1 / 2, 1 / 5, 1 / 12])
+PRIOR = np.array([5 / 12] + [5 / 120] * 10 + [2 / 36] * 3)
 STEP_ORDER = 3 / np.pi**2  # a definition: the k^2 at which a walk's spectrum is the contrast's
 # Three cumulants make the far tail a tenth too short. Memory also widens the peaks, which the
 # filter favours, and its largest swings are set aside as if they were changes.
-MARGINS = 1.1 * np.minimum(1 + 1 / CORNERS, 3)
+MARGINS = 1.1 * np.where(FLOORS, 1, np.minimum(1 + 1 / CORNERS, 3))
 # Power: a window may hold a change that no peak marks. So the noise is first read at this quantile,
 # and only windows that it explains, as it would this share of ordinary ones, are averaged.
 CALM, EXPLAINED = 0.3, 0.97
 OWN_SHARE = 0.4  # level: of the noise in its own two windows, below which a peak's is never put
 DEVIATIONS = np.arange(-5, 25, 0.25)  # level: the grid over which doubt in the log noise is summed
+# Level: a series wanders if its slow cosines have this many times the energy of its fast ones. Its
+# peaks are then where it moved most, so their windows count too, up to this many times the noise.
+STEEP, LARGEST_SWING = 2.0, 2.0
 SILENT = 1e-20  # a numerical guard: the energy of a window whose rows are all alike
 
 
@@ -77,13 +82,17 @@ class PeakLaw:
     count: int  # the cosines that it is the mean of
 
     @classmethod
-    def fit(cls, grams: Array, windows: float, sweep: Sweep, switching: bool) -> "PeakLaw":
-        """`grams` is windows x cosines x cosines. They overlap, and cover `windows` windows' rows.
+    def fit(
+        cls, every: Array, clean: Array, windows: float, sweep: Sweep, switching: bool
+    ) -> "PeakLaw":
+        """`every` is windows x cosines x cosines. Those that are `clean` of changes overlap, and
+        cover `windows` windows' rows.
 
         A series that is `switching` between regimes has no one spectrum, so it is taken as flat.
         """
         from scipy.special import chdtr, chdtri
 
+        grams = every[clean]
         energies = np.maximum(np.einsum("wkk->wk", grams), SILENT)
         calm = energies.mean(axis=1) <= _quantile(energies.mean(axis=1), 0.5)
         powers = _eigenvalue_powers(grams[calm], energies[calm].mean(axis=0))
@@ -97,6 +106,10 @@ class PeakLaw:
         low, high = chdtri(freedom, [1 - CALM, 1 - EXPLAINED])
         usual = own <= _quantile(own, CALM) * high / low
         spectrum = energies[usual, :count].mean(axis=0) * EXPLAINED / chdtr(freedom + 2, high)
+        if _wanders(energies):
+            across = np.einsum("wkk->wk", every)[:, :count]
+            bounds = np.minimum(LARGEST_SWING * spectrum.mean() / (across.mean(axis=1) + SILENT), 1)
+            spectrum = np.maximum(spectrum, bounds @ across / len(across))
         powers = _eigenvalue_powers(grams[usual], energies[usual].mean(axis=0))
         levels, chances = _levels(spectrum, max(windows * usual.mean(), 1) / powers[1])
         return cls(sweep, powers, levels, chances, spectrum.mean(), count)
@@ -127,6 +140,12 @@ class PeakLaw:
         return math.exp(high)
 
 
+def _wanders(energies: Array) -> bool:
+    """Whether the slower half of the cosines is plainly the louder one in the usual window."""
+    slow, fast = (half.mean(axis=1) for half in np.array_split(energies, 2, axis=1))
+    return bool(np.median(slow / fast) > STEEP)
+
+
 def _quantile(energies: Array, share: float) -> float:
     """Among the windows that have any noise."""
     return float(np.quantile(energies[energies >= min(2 * SILENT, energies.max())], share))
@@ -148,8 +167,9 @@ def _eigenvalue_powers(grams: Array, spectrum: Array) -> Array:
 def _levels(spectrum: Array, freedom: float) -> tuple[Array, Array]:
     """The posterior of the contrast's mean energy, by Whittle's likelihood of the cosines' mean
     energies, each of which has `freedom` degrees of freedom."""
-    orders = np.arange(1, len(spectrum) + 1)
-    shapes = (1 + STEP_ORDER / CORNERS[:, None] ** 2) / (1 + (orders / CORNERS[:, None]) ** 2)
+    squares = np.append(STEP_ORDER, np.arange(1, len(spectrum) + 1) ** 2)
+    spectra = FLOORS[:, None] + 1 / (1 + squares / CORNERS[:, None] ** 2)
+    shapes = spectra[:, 1:] / spectra[:, :1]
     best, half = (spectrum / shapes).mean(axis=1), freedom * len(spectrum) / 2
     fits = np.log(PRIOR) - half * (np.log(best) + np.log(shapes).mean(axis=1))
     logs = DEVIATIONS / np.sqrt(half)

@@ -40,9 +40,8 @@ class Noise:
         it are set aside. Those of the peaks that fail come back, until the rest all pass.
         """
         p_values, kept = np.zeros(len(places)), np.arange(len(places))
-        sides = [
-            np.abs(self.starts - place + [[self.window], [0]]).argmin(axis=1) for place in places
-        ]
+        middles = (self.starts[1:] + self.starts[:-1]) / 2
+        sides = middles.searchsorted(places[:, None] - [self.window, 0])  # the nearest windows
         while True:
             law = self._law(places[kept], sweep)
             energies = np.einsum("wkk->wk", self.grams)[:, : law.count].mean(axis=1)
@@ -60,7 +59,7 @@ class Noise:
         clean = before_end == changes.searchsorted(self.starts + slack, "right")
         clean |= ~clean.any()
         windows = 1 + np.minimum(np.diff(self.starts[clean]) / self.window, 1).sum()
-        return PeakLaw.fit(self.grams[clean], windows, sweep, self.switching)
+        return PeakLaw.fit(self.grams, clean, windows, sweep, self.switching)
 
 
 def _switching(series: Array) -> bool:
