@@ -121,9 +121,13 @@ def _telling_keys(columns: list[Judged], clock: Timeline, moments: NDArray[Any])
         if place not in clock.places and (own.role.kind == "category" or _is_whole(own))
     ]
     candidates.sort(key=lambda own: own.role.kind != "category")
+    candidates, narrow = candidates[:MOST_CANDIDATES], list[Judged]()
     for count in range(1, MOST_KEYS + 1):
-        for chosen in combinations(candidates[:MOST_CANDIDATES], count):
+        # A column that has too many values alone has no fewer beside another.
+        for chosen in combinations(candidates if count == 1 else narrow, count):
             keys = Keys.of(chosen)
+            if count == 1 and len(keys.values) <= 2 * each:
+                narrow += chosen
             worded = count == 1 and (chosen[0].role.kind == "category" or chosen[0].role.unfit)
             most = len(moments) / FEWEST_ROWS if worded else 2 * each
             if len(keys.values) <= most and _tells_apart(keys.codes, moments):
