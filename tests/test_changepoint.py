@@ -197,6 +197,41 @@ def test_a_column_that_switches_between_quiet_and_loud(rng):
     assert result.background[0].variance == "switches"
 
 
+def test_columns_that_switch_share_a_faint_change(rng):
+    scales = np.repeat([0.1, 3, 0.1, 3, 4.2, 0.1], 400)
+    series = rng.normal(size=(2400, 6)) * scales[:, None]
+    assert rows_of(changepoint(series)) == pytest.approx(range(400, 2400, 400), abs=40)
+
+
+def test_held_readings_are_told_in_rows(rng):
+    readings = rng.normal(0.3 * np.maximum(np.arange(200) - 120, 0))
+    at, kind, *slopes = moved(changepoint(np.repeat(readings, 5)))
+    assert (at, kind) == (pytest.approx(600, abs=25), "slope")
+    assert slopes == pytest.approx([0, 0.06], abs=0.005)
+
+
+def test_a_counter_that_resets_changes_with_its_rate(rng):
+    counts = rng.poisson(np.repeat([30, 50], [250, 230])).reshape(-1, 24).cumsum(axis=1)
+    at, kind, *slopes = moved(changepoint(counts.ravel()))
+    assert (at, kind) == (pytest.approx(250, abs=2), "slope")
+    assert slopes == pytest.approx([30, 50], abs=1.5)
+
+
+def test_a_code_for_no_reading_is_an_empty_cell(rng):
+    series = 20 + stepped(rng, 400, 150, 4)[:, 0]
+    series[rng.random(400) < 0.05] = series[340:] = -999
+    result = changepoint({"v": series})
+    assert rows_of(result) == pytest.approx([150, 340], abs=2)
+    assert [point.details[0].kind for point in result.change_points] == ["level", "missing"]
+    assert notes(result)["empty-code"] == "-999 is taken as an empty cell in 'v'."
+
+
+def test_an_event_unlike_the_others_is_a_change(rng):
+    flags = rng.random(1000) < 0.01
+    flags[400:420] = True
+    assert rows_of(changepoint({"v": flags})) == [400, 420]
+
+
 def test_calm_columns_hide_no_step_and_share_a_faint_one(rng):
     series = rng.normal(size=(400, 100))
     series[250:, 7] += 1.5

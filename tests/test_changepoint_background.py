@@ -31,6 +31,27 @@ def test_a_background_seldom_has_a_change(kind):
     assert sum(twosample_cli.changepoint(own).reject for own in series) <= 6
 
 
+def queue(rng):
+    walk = np.cumsum(rng.poisson(2.2, 400) - rng.poisson(3, 400))
+    return walk - np.minimum.accumulate(walk)
+
+
+# Each was taken for changes in at least a fifth of its series.
+MISTAKEN = {
+    "bursts": lambda rng: 1 * (autoregression(rng, 400, 0.85) > 3),
+    "queue": queue,
+    "loss": lambda rng: (0.5 + 5 / np.sqrt(ROWS + 5)) * rng.lognormal(0, 0.03, 400),
+    "held readings": lambda rng: np.repeat(rng.normal(size=80), 8),
+    "daily counter": lambda rng: dated(rng.poisson(30, (12, 24)).cumsum(axis=1).ravel(), "h"),
+}
+
+
+@pytest.mark.parametrize("kind", MISTAKEN)
+def test_what_a_series_does_all_along_is_no_change(kind):
+    series = (MISTAKEN[kind](np.random.default_rng(seed)) for seed in range(12))
+    assert sum(twosample_cli.changepoint(own).reject for own in series) <= 1
+
+
 @pytest.mark.parametrize(("rows", "width", "trials"), [(60, 1, 300), (60, 12, 50)])
 def test_false_alarms_stay_below_alpha(rows, width, trials):
     """In white noise. At so large an alpha, twice the rate is many standard errors away."""

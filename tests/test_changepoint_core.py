@@ -9,7 +9,7 @@ from twosample_cli.core.changepoint import calibration
 from twosample_cli.core.changepoint.background.noise import cosines, innovations, noises, roughness
 from twosample_cli.core.changepoint.background.wild import running_median
 from twosample_cli.core.changepoint.regression import Fit, Term
-from twosample_cli.core.changepoint.search.regimes import window_evidence
+from twosample_cli.core.changepoint.search.regimes import pooled, window_evidence
 
 ROWS = np.arange(41.0)
 TERMS = Term(12), Term(25, bend=True)
@@ -81,7 +81,15 @@ def test_counts_are_judged_by_the_g_test():
 def test_windows_without_memory_give_the_t_test(rng):
     values = (-1.0) ** np.arange(17) + rng.normal(0, 0.1, 17) + 3 * (np.arange(17) > 8)
     t = stats.ttest_ind(values[:8], values[9:]).statistic
-    assert window_evidence(values, 8) == pytest.approx([13.5 * np.log1p(t**2 / 14)])
+    (evidence,) = window_evidence(values[None], 8, np.zeros(1))
+    assert evidence == pytest.approx([13.5 * np.log1p(t**2 / 14)])
+
+
+@pytest.mark.parametrize(("count", "likeness"), [(4, 1), (9, 1.5), (60, 3)])
+def test_pooled_evidence_has_the_tail_of_the_sum(count, likeness):
+    tail = stats.chi2.sf(6 * count / likeness, count / likeness)
+    evidence = pooled(np.full((count, 1), 6.0), likeness) + 2 * np.log(2)
+    assert stats.norm.sf(np.sqrt(evidence)) == pytest.approx([tail], rel=0.1)
 
 
 def test_the_running_median(rng):

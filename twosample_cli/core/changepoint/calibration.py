@@ -12,22 +12,20 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.noise import innovations, roughness
 from twosample_cli.core.changepoint.background.wild import memory, middle
-from twosample_cli.core.changepoint.regression import TREND_COSTS, Fit
+from twosample_cli.core.changepoint.regression import Fit
 
 # Level: independent tries for each width of a term's peak, and the fewest of any term.
 TRIES, FEWEST_TRIES = 1.5, 10.0
-END_TRIES = 60.0  # power: a step whose one side reaches an end has few rivals, however short
 # Level: what a term costs beyond its places, when several are weighed against wandering noise.
 SURCHARGE = 3.0
 END_BIAS = 7.0  # level: a fitted curve straightens at its ends, which a term there gains by
-EASED = 7.0  # level: nearly all that a curve costs beyond white noise
-BESIDE = 2  # power: the places over which one step may be spread
+BESIDE = 2  # a definition: the places over which one step may be spread
 FREEDOMS = np.array([1, 1.5, 2, 3, 4, 6, 10, 20, 1000.0])  # level: Student's t, Cauchy to Gauss
 TAIL_COST = 10.0  # power, over the degrees of freedom: what heavier tails must gain in deviance
 # Level: daily returns have about 4 degrees of freedom. A long memory is a power at the lowest
 # frequency of so many times that at the highest; AR(1) has it from 0.8.
 FEWEST_FREEDOM, ROWS_A_FREEDOM, LONG_MEMORY = 4.0, 2000, 100.0
-SLACK = 1.5  # power: in Gaussian noise the robust ratio falls about this far short by chance
+SLACK = 1.5  # power: under light tails the robust ratio falls about this far short by chance
 LONG_RUN = 30  # level: a segment of fewer rows may be one burst of a flag
 NEIGHBOURS = 16  # level: the rows on either side that give a row its local scale
 
@@ -45,21 +43,9 @@ def tries(fit: Fit) -> Array:
     return np.maximum(TRIES * fit.length / np.sqrt(np.maximum(widths(fit), TRIES**2)), FEWEST_TRIES)
 
 
-def prices(fit: Fit) -> Array:
+def price(fit: Fit) -> float:
     """What each of so many terms can gain from noise at its best place (Birge and Massart 2001)."""
-    minor = companions(fit)
-    each = 2 * np.log(fit.length / np.count_nonzero(~minor)) + SURCHARGE
-    return np.where(minor, SURCHARGE, each)
-
-
-def companions(fit: Fit) -> Array:
-    """Steps right beside a larger one in the same direction: a change that took a few rows."""
-    if len(fit.terms) < 2:
-        return np.zeros(len(fit.terms), bool)
-    places, bends = np.array(fit.terms).T
-    sizes = np.where(bends, 0, fit.solution.sizes)
-    beside = np.abs(places[:, None] - places) <= BESIDE
-    return (beside & (np.outer(sizes, sizes) > sizes[:, None] ** 2)).any(axis=1)
+    return 2 * math.log(fit.length / max(len(fit.terms), 1)) + SURCHARGE
 
 
 def surprise(evidence: float, tries: float) -> float:
@@ -86,13 +72,7 @@ def losses(fit: Fit, smaller: list[Fit]) -> Array:
     The plain likelihood would not do: fitted terms make a noise seem to have less memory.
     """
     fixed = fit.costs + fit.volumes[:, None]
-    # A series that bends once may well curve too, so then a curve costs less.
-    eased = fixed - EASED * (fit.noises.curved[:, None] | (np.arange(len(TREND_COSTS)) == 2))
-    bent = (any(term.bend for term in own.terms) for own in smaller)
-    best = [
-        (fit.freedom * own.log_squares + (eased if bends else fixed)).min()
-        for own, bends in zip(smaller, bent, strict=True)
-    ]
+    best = [(fit.freedom * own.log_squares + fixed).min() for own in smaller]
     return best - (fit.freedom * fit.log_squares + fixed).min()
 
 
@@ -103,14 +83,15 @@ def shock_evidence(fit: Fit, rows: int) -> Array:
     squares = 2 * widths(fit) * fit.solution.scores
     steps = [not term.bend and fit.persistence > LONG_MEMORY for term in fit.terms]
     several = 4 * np.log(max(sum(steps), 1))  # such shocks are far rarer together than alone
-    return np.where(steps, freedom * np.log1p(squares / (freedom - 2)) + several, np.inf)
+    return np.where(steps, (freedom - 0.5) * np.log1p(squares / (freedom - 2)) + several, np.inf)
 
 
 def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Array:
     """What each smaller fit loses if shocks may have heavy tails, and a scale that wanders.
 
     It is the likelihood ratio under Student's t, with the scale and the degrees of freedom v
-    chosen under each hypothesis. Times v / (v + 1), one shock scores as its tail probability.
+    chosen under each hypothesis. Times (v - 1/2) / (v + 1), one shock scores as its tail
+    probability (Wallace 1959).
     The first row keeps the larger fit's noise, and the second does not. `wild` is the cosines of
     what taming took out.
     """
@@ -118,16 +99,18 @@ def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Ar
     backgrounds += [(own, own.background) for own in smaller]
     squares = np.array([_squared_shocks(*own, wild, floor) for own in backgrounds])
     squares += 1e-6 * fit.solution.variance
-    local = _local_variance(squares[0], True)
+    local = _local_variance(squares[0])
     local /= np.exp(np.log(local).mean())
     even, uneven = _student_deviances(np.array([squares[0], squares[0] / local])).min(axis=1)
     deviances = _student_deviances(squares / local if uneven < even else squares)
     # Tails beyond the usual must show in the shocks that no term explains.
     deviances[:, np.less(FREEDOMS, min(FREEDOMS[deviances[0].argmin()], FEWEST_FREEDOM))] = np.inf
     fixed = fit.costs + fit.volumes[:, None]
-    best = deviances.min(axis=1) + [fixed[background] for _, background in backgrounds]
+    best = deviances.min(axis=1) * fit.freedom / fit.length
+    best += [fixed[background] for _, background in backgrounds]
     freedoms = np.maximum(FREEDOMS[deviances[1:].argmin(axis=1)], 3)
-    return ((best[1:] - best[0]) * freedoms / (freedoms + 1)).reshape(2, -1) + SLACK
+    slack = SLACK * (freedoms > 2 * FEWEST_FREEDOM)
+    return ((best[1:] - best[0]) * (freedoms - 0.5) / (freedoms + 1) + slack).reshape(2, -1)
 
 
 def _squared_shocks(fit: Fit, background: tuple[int, int], wild: Array, floor: float) -> Array:
@@ -136,22 +119,13 @@ def _squared_shocks(fit: Fit, background: tuple[int, int], wild: Array, floor: f
     return (shocks - middle(shocks)) ** 2 + floor * solution.weights.mean()
 
 
-def local_evidence(fit: Fit) -> Array:
-    """Each term's squared z-score if the noise around it is above the series' usual."""
-    solution = fit.solution
-    residuals = np.vstack([solution.residual, solution.residuals_without()])
-    squares = innovations(residuals, solution.weights) ** 2
-    local = np.maximum(_local_variance(squares[0], False), solution.variance)
-    return (squares[1:] - squares[0]) @ (1 / local)
-
-
-def _local_variance(squares: Array, tails: bool) -> Array:
+def _local_variance(squares: Array) -> Array:
     """The larger of those just before and just after each row, which is itself left out."""
-    sizes = np.sqrt(squares) if tails else squares
+    sizes = np.sqrt(squares)
     sums = np.cumsum(np.pad(sizes, (NEIGHBOURS + 1, NEIGHBOURS), "reflect"))
     means = (sums[NEIGHBOURS:] - sums[:-NEIGHBOURS]) / NEIGHBOURS
     larger = np.maximum(means[: len(sizes)], means[NEIGHBOURS + 1 :]) + 1e-6 * sizes.mean()
-    return larger**2 if tails else larger
+    return larger**2
 
 
 def _student_deviances(squares: Array) -> Array:

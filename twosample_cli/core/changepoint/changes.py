@@ -30,24 +30,21 @@ def crowded(moves: Iterable[Move], suspects: list[float]) -> list[Move]:
 def join(moves: Iterable[Move], shortest: int) -> list[Change]:
     """Moves that may have happened at one row are one change, at the surest of their places."""
 
-    def doubt(move: Move) -> tuple[bool, float, float]:
+    def doubt(move: Move) -> tuple[float, float]:
         own = move.found
-        return own.local, 0 if own.local else own.span[1] - own.span[0], -own.surprise
+        return own.span[1] - own.span[0], -own.surprise
 
     groups: list[list[Move]] = []
     leaders = np.empty((0, 3), int)
     for move in sorted(moves, key=doubt):
         own = move.found
         distance = np.abs(leaders[:, 0] - own.place)
-        if own.local:  # windows that hold a change already found prove nothing more
-            near = distance <= own.reach
-        else:
-            near = (leaders[:, 1] <= own.span[1]) & (leaders[:, 2] >= own.span[0])
+        near = (leaders[:, 1] <= own.span[1]) & (leaders[:, 2] >= own.span[0])
         for i in sorted(np.flatnonzero(near | (distance < shortest)), key=distance.__getitem__):
             twin = any(_subject(move) == _subject(other) for other in groups[i])
             if not twin:
                 groups[i].append(move)
-            if not twin or own.local or distance[i] < shortest:
+            if not twin or distance[i] < shortest:
                 break
         else:
             groups.append([move])

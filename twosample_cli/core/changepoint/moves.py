@@ -11,7 +11,6 @@ from twosample_cli.core.changepoint.background.column import Adjusted
 from twosample_cli.core.changepoint.background.cycles import steady
 from twosample_cli.core.changepoint.background.shocks import FOR_DEPENDENCE, Shocks, block_rows
 from twosample_cli.core.changepoint.background.wild import block_means, memory
-from twosample_cli.core.changepoint.search.regimes import local_breaks
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
 from twosample_cli.core.changepoint.search.zoom import best_split, find_breaks, is_plain_noise
 
@@ -20,6 +19,7 @@ CROWD = 30  # speed: among so many signals, one that is plainly noise is not sea
 # little time to. Each gets a larger share of alpha against wandering noise.
 DEPENDENCE_SHARE, SHORT_ROWS = 0.5, 150
 OWN_SHARE = 0.3  # a definition: a change of spread shows this much of itself in the noise
+MOST_PAIRS = 45  # speed: all the pairs of ten columns
 SURE = 0.98  # a numerical guard: keeps Fisher's z finite
 
 
@@ -81,31 +81,26 @@ def level_move(column: Adjusted, own: Break, passed: list[Break], sloped: bool) 
     return Move("slope" if own.bend else "level", own, ends[0], ends[1])
 
 
-def block_level_moves(column: Adjusted, demand: Demand) -> Iterator[Move]:
-    """Steps in the means of blocks of rows."""
-    values, block = column.values, block_rows(len(column.values))
-    for own, both in _in_blocks(block_means(values, block), values, block, demand):
-        before, after = (column.in_units(values[side]) for side in both)
-        yield Move("level", own, before, after)
-
-
 def spread_moves(column: Adjusted, shocks: Shocks, demand: Demand) -> Iterator[Move]:
-    """Steps in the log of the shocks' mean size, told as standard deviations."""
+    """Steps in the log of the shocks' mean size."""
     block = block_rows(len(shocks.sizes))
     demand = demand.seldom_wandering(min(SHORT_ROWS / len(shocks.sizes), 1))
     for own, both in _in_blocks(shocks.log_spreads, shocks.sizes**2, block, demand, squares=True):
-        sizes = [shocks.sizes[side].mean() for side in both]
-        noises = [shocks.noise[side].std() + 1e-300 for side in both]
-        # The shocks of one memory also shrink and grow when it is the memory that changes.
-        if np.log(noises[1] / noises[0]) / np.log(sizes[1] / sizes[0] + 1e-9) < OWN_SHARE:
-            yield _memory_move(shocks, own, both)
-            continue
-        before, after = (
-            column.power.invert(column.values[side].mean() + shocks.noise[side]).std()
-            for side in both
-        )
-        unit = column.power.unit
-        yield Move("spread", own, float(before * unit), float(after * unit))
+        yield spread_move(column, shocks, own, both)
+
+
+def spread_move(column: Adjusted, shocks: Shocks, own: Break, both: list[slice]) -> Move:
+    """The standard deviations on both sides, or else the memories."""
+    sizes = [shocks.sizes[side].mean() for side in both]
+    noises = [shocks.noise[side].std() + 1e-300 for side in both]
+    # The shocks of one memory also shrink and grow when it is the memory that changes.
+    if np.log(noises[1] / noises[0]) / np.log(sizes[1] / sizes[0] + 1e-9) < OWN_SHARE:
+        return _memory_move(shocks, own, both)
+    before, after = (
+        column.power.invert(column.values[side].mean() + shocks.noise[side]).std() for side in both
+    )
+    unit = column.power.unit
+    return Move("spread", own, float(before * unit), float(after * unit))
 
 
 def dependence_moves(first: Array, second: Array, demand: Demand) -> Iterator[Move]:
@@ -131,11 +126,26 @@ def _correlation_breaks(
 ) -> Iterator[tuple[Break, list[slice]]]:
     """Steps in the correlation of two series of shocks, by Fisher's z in each block."""
     if block := block_rows(len(first), FOR_DEPENDENCE):
-        products, squares = first * second, (first**2, second**2)
-        scales = np.sqrt(block_means(squares[0], block) * block_means(squares[1], block)) + 1e-12
-        means = np.arctanh(SURE * block_means(products, block) / scales)
-        by_row = products / (squares[0] + squares[1] + 1e-12)
+        means, by_row = fisher_z(first, second, block), agreement(first, second)
         yield from _in_blocks(means, by_row, block, demand.seldom_wandering(DEPENDENCE_SHARE))
+
+
+def fisher_z(first: Array, second: Array, block: int) -> Array:
+    """artanh r, for the correlation r about zero in each block."""
+    scales = np.sqrt(block_means(first**2, block) * block_means(second**2, block)) + 1e-12
+    return np.arctanh(SURE * block_means(first * second, block) / scales)
+
+
+def agreement(first: Array, second: Array) -> Array:
+    """a b / (a^2 + b^2) at each row: bounded, and its mean rises with the correlation."""
+    return first * second / (first**2 + second**2 + 1e-12)
+
+
+def strongest_pairs(rows: Array) -> list[list[int]]:
+    """The MOST_PAIRS pairs of rows that have the largest products."""
+    pairs = np.transpose(np.triu_indices(len(rows), 1))
+    strength = np.abs(rows @ rows.T)[pairs[:, 0], pairs[:, 1]]
+    return pairs[np.argsort(-strength, kind="stable")[:MOST_PAIRS]].tolist()
 
 
 def correlation(first: Array, second: Array) -> float:
@@ -147,31 +157,26 @@ def _in_blocks(
     means: Array, by_row: Array, block: int, demand: Demand, squares: bool = False
 ) -> Iterator[tuple[Break, list[slice]]]:
     """Each break in a signal of blocks, passed or not, at the row where `by_row` steps."""
-    offset, demand = len(by_row) % block, demand.in_blocks(block)
-    failed: list[Break] = []
-    if demand.local:
-        passed = local_breaks(means, demand)
-    elif demand.crowd >= CROWD and is_plain_noise(means):
-        passed = []
-    else:
-        found = find_breaks(
-            Signal(means, means, np.arange(len(means), dtype=float), rows=block), demand
-        )
-        passed, failed = found.passed, found.failed
+    if demand.crowd >= CROWD and is_plain_noise(means):
+        return
+    signal = Signal(means, means, np.arange(len(means), dtype=float), rows=block)
+    found = find_breaks(signal, demand.in_blocks(block))
+    weighed = [
+        at_row(own, by_row, block, own.block, squares) for own in found.passed + found.failed
+    ]
+    for own in weighed:
+        yield own, sides(own, weighed[: len(found.passed)], len(by_row))
 
-    def at_row(own: Break) -> Break:
-        near, slack = offset + own.place * block, block * own.block * (1 + own.local)
-        slack = max(slack, FOR_DEPENDENCE)
-        start = max(0, near - 4 * slack)
-        return replace(
-            own,
-            place=start
-            + best_split(by_row[start : near + 4 * slack], near - start, slack, squares),
-            span=(offset + (own.span[0] - 1) * block, offset + (own.span[1] + 1) * block),
-            reach=own.reach * block,
-            peak=(offset + own.peak[0] * block, own.peak[1]),
-        )
 
-    passed = [at_row(own) for own in passed]
-    for own in passed + [at_row(own) for own in failed]:
-        yield own, sides(own, passed, len(by_row))
+def at_row(own: Break, by_row: Array, block: int, blocks: int, squares: bool = False) -> Break:
+    """A break among blocks, at the row within so many `blocks` where `by_row` steps."""
+    offset = len(by_row) % block
+    near, slack = offset + own.place * block, max(block * blocks, FOR_DEPENDENCE)
+    start = max(0, near - 4 * slack)
+    return replace(
+        own,
+        place=start + best_split(by_row[start : near + 4 * slack], near - start, slack, squares),
+        span=(offset + (own.span[0] - 1) * block, offset + (own.span[1] + 1) * block),
+        reach=own.reach * block,
+        peak=(offset + own.peak[0] * block, own.peak[1]),
+    )

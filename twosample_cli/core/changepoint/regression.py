@@ -165,11 +165,6 @@ class Solution:
         """The squared z-score of the trend's highest power, if there is a trend."""
         return float(self.coefficients[0] ** 2 / self.inverse[0, 0] / self.variance)
 
-    def residuals_without(self) -> Array:
-        """For each term, the residual of the fit that lacks it."""
-        alone = self.inverse[self.own] @ self.design
-        return self.residual + (self.sizes * self.precisions)[:, None] * alone
-
     @cached_property
     def scan(self) -> Scan:
         """z^2 = (x' W r)^2 / (x' W x - x' W X (X' W X)^-1 X' W x) / variance, for every shape x."""

@@ -8,6 +8,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint import moves
 from twosample_cli.core.changepoint.background.column import Adjusted, Periods, adjust
+from twosample_cli.core.changepoint.background.readings import counting_rows, fresh_rows
 from twosample_cli.core.changepoint.background.shocks import SMOOTH, Shocks, block_rows
 from twosample_cli.core.changepoint.background.wild import memory
 from twosample_cli.core.changepoint.moves import Move
@@ -21,6 +22,8 @@ LEVEL, SPREAD, MEMORY, OUTAGE = 0.7, 0.24, 0.03, 0.03
 # Level: rows with a value; and distinct values, for a spread that does not follow from the mean.
 FEWEST_VALUES = 12
 SWINGING = 80.0  # a definition: the persistence of slow swings; AR(1) has it at 0.8
+SHORTEST_ARC = 16  # level: rows to a parabola, which must leave their spread as it is
+EXACT = 1e-12  # a numerical guard: of a counter's size, so that equal increments are equal
 OUTLINE = 100  # a definition: places at which the fitted segments are drawn
 
 
@@ -34,6 +37,7 @@ class Model:
     persistence: float = 1.0  # the noise's power at the lowest frequency, over that at the highest
     switches: bool = False  # between quiet and loud
     outline: tuple[Array, Array] | None = None  # places, and the fitted level in the file's units
+    empty_code: float | None = None  # the number that stands for no reading
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class Watch:
     rows: Array | None = None  # those that have a value, unless all do
     seams: tuple[int, ...] = ()  # the ends of outages, which tell all that moved there
     found: list[Move] = field(default_factory=list)
+    held: float = 1.0  # rows to a reading
+    counter: bool = False  # whether the values are what each reading adds to a counter
 
     def flags(self, flags: Array, share: float, kind: str, level: int | None = None) -> Model:
         """Steps in the share of rows that are flagged."""
@@ -54,19 +60,31 @@ class Watch:
         found = find_breaks(moves.level_signal(column, self.ticks, False), self.demand.part(share))
         for own in found.passed + found.failed:
             before, after = (flags[s].mean() for s in moves.sides(own, found.passed, len(flags)))
-            self._add([Move(kind, own, float(before), float(after), level=level)])
+            self.add([Move(kind, own, float(before), float(after), level=level)])
         return Model(column.cycles.periods, 1, found.degree, found.persistence)
 
     def at(self, kept: Array) -> "Watch":
         rows = np.flatnonzero(kept)
         return replace(self, ticks=self.ticks[rows], rows=self._rows(rows))
 
+    def readings(self, values: Array) -> tuple["Watch", Array]:
+        """The watch and values of what was measured: no repeats, and a counter's increments."""
+        watch = self
+        if (fresh := fresh_rows(values)) is not None:
+            held = len(values) / np.count_nonzero(fresh)
+            watch = replace(self.at(fresh), held=held, demand=self.demand.in_blocks(round(held)))
+            values = values[fresh]
+        if (counting := counting_rows(values)) is not None:
+            watch, unit = replace(watch.at(counting), counter=True), EXACT * values.max()
+            values = np.round(np.diff(values)[counting[1:]] / unit) * unit
+        return watch, values
+
     def outside_outages(self, values: Array) -> tuple["Watch", Array]:
         """Adds the outages, and gives the watch and the values of the other rows."""
         found, live = find_outages(values, self.demand.part(OUTAGE))
         if live is None:
             return self, values
-        self._add(found)
+        self.add(found)
         seams = tuple(move.found.place for move in self.found[-len(found) :])
         return replace(self.at(live), seams=seams), values[live]
 
@@ -84,36 +102,37 @@ class Watch:
         if block_rows(len(values)) and not _has_few_values(column):
             shocks = self._shocks(column, column.values - column.values.mean(), [])
             if shocks and switches(shocks.log_spreads):
-                return self._regimes(column, shocks), column, shocks
-        signal = moves.level_signal(column, self.ticks, True)
+                self._sharp_steps(column)
+                return Model(switches=True), column, shocks
+        signal = moves.level_signal(column, self.ticks, not self.counter)
         found = find_breaks(signal, self.demand.part(LEVEL if shocks else 1))
         if len(found.waves):
             column = column.less_cycle(found.waves @ signal.cycles)
         places = [own.place for own in found.passed]
         degree = max(found.degree, any(own.bend for own in found.passed))
         weighed = found.passed + found.failed
-        self._add(moves.level_move(column, own, found.passed, degree > 0) for own in weighed)
+        self.add(moves.level_move(column, own, found.passed, degree > 0) for own in weighed)
         fitted = moves.segments(column.values, places, degree)
+        if degree == 2:  # a curve may be steepest at its start
+            knots = [len(values) >> i for i in range(1, 8) if len(values) >> i >= SHORTEST_ARC]
+            fitted = moves.segments(column.values, places + knots, degree)
         if shocks and (places or degree):
             shocks = self._shocks(column, column.values - fitted, places)
         if shocks:
-            self._add(moves.spread_moves(column, shocks, self.demand.part(SPREAD)))
+            self.add(moves.spread_moves(column, shocks, self.demand.part(SPREAD)))
         if shocks and not shocks.smooth:
-            self._add(moves.memory_moves(shocks, self.demand.part(MEMORY)))
+            self.add(moves.memory_moves(shocks, self.demand.part(MEMORY)))
         model = self._model(column, places, None if found.persistence > SWINGING else fitted)
         return replace(model, degree=found.degree, persistence=found.persistence), column, shocks
 
-    def _regimes(self, column: Adjusted, shocks: Shocks) -> Model:
-        """For a column that switches between regimes: by local windows, and its sharpest jumps."""
-        local = replace(self.demand, local=True).part((LEVEL + SPREAD) / 2)
-        jumps = sharp_breaks(
-            moves.level_signal(column, self.ticks, False), self.demand.part(MEMORY)
-        )
-        levels = [moves.level_move(column, own, jumps, False) for own in jumps]
-        levels += moves.block_level_moves(column, local)
-        found = [*moves.spread_moves(column, shocks, local), *levels]
-        self._add(found)
-        places = [move.found.place for move in found]
+    def _sharp_steps(self, column: Adjusted) -> None:
+        """In a column that switches. The rest of its share goes to `regime_moves`."""
+        signal = moves.level_signal(column, self.ticks, False)
+        jumps = sharp_breaks(signal, self.demand.part(MEMORY))
+        self.add(moves.level_move(column, own, jumps, False) for own in jumps)
+
+    def switched(self, column: Adjusted, places: list[int]) -> Model:
+        """The model of a column that switches at these places."""
         fitted = moves.segments(column.values, places, 0)
         return replace(self._model(column, places, fitted), switches=True)
 
@@ -136,20 +155,25 @@ class Watch:
             even = starts + lengths // 2
         shown = np.sort(np.concatenate([steps - 1, steps, even, [rows - 1]]))
         outline = self._rows(shown), column.at_usual_phase(fitted[shown])
-        return Model(column.cycles.periods, column.power.exponent, outline=outline)
+        drawn = None if self.counter else outline
+        return Model(column.cycles.periods, column.power.exponent, outline=drawn)
 
     def _rows(self, places: Array) -> Array:
         return places if self.rows is None else self.rows.take(places, mode="clip")
 
-    def _add(self, found: Iterable[Move]) -> None:
+    def add(self, found: Iterable[Move]) -> None:
+        """Put moves among this watch's values into the series' rows and units."""
         for move in found:
             own = move.found
+            if move.kind == "slope" or (move.kind == "level" and self.counter):
+                before, after = move.before / self.held, move.after / self.held
+                move = replace(move, kind="slope", before=before, after=after)
             if self.rows is not None:
                 place, first, last = self._rows(np.array([own.place, *own.span])).tolist()
                 peak = self._rows(own.peak[0]), own.peak[1]
                 own = replace(own, place=place, span=(first, last), peak=peak)
             if not any(own.span[0] - 1 <= seam <= own.span[1] + 1 for seam in self.seams):
-                self.found.append(replace(move, found=own, columns=(self.index,)))
+                self.found.append(replace(move, found=own, columns=move.columns or (self.index,)))
 
 
 def _has_few_values(column: Adjusted) -> bool:

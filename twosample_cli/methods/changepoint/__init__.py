@@ -42,6 +42,7 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
         scanned = (Part.scanned(series, *span, settings.period_lengths, demand) for span in spans)
         with ONE_BLAS_THREAD:  # the products are small, and threads only wait for one another
             parts = list(track(scanned, "Scanning", len(spans)) if len(spans) > 1 else scanned)
+        notes += tuple(_code_notes(parts))
         parts = [replace(part, moves=crowded(part.moves, demand.suspects)) for part in parts]
         null = _shuffled(lambda: highest_when_shuffled(parts, rng), settings)
         outcomes = [_steps(part, _decision(0, null, settings.alpha).threshold) for part in parts]
@@ -140,6 +141,16 @@ def _steps(part: Part, bar: float) -> Outcome:
         (positions, plain, scores, bar),
         {"statistic": "steps", "windows": [shortest]},
     )
+
+
+def _code_notes(parts: list[Part]) -> Iterator[Note]:
+    coded: dict[float, dict[str, None]] = {}
+    for part in parts:
+        for column, model in zip(part.series.encoding.columns, part.models, strict=True):
+            if model.empty_code is not None:
+                coded.setdefault(model.empty_code, {})[column.name] = None
+    for code, names in coded.items():
+        yield Note("empty-code", f"{code:.15g} is taken as an empty cell in {listing([*names])}.")
 
 
 def _drift_notes(backgrounds: tuple[Background, ...]) -> Iterator[Note]:

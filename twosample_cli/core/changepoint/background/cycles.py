@@ -8,7 +8,7 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.noise import noises
 from twosample_cli.core.changepoint.background.spectrum import CYCLE, HARMONIC, Spectrum, wave
-from twosample_cli.core.changepoint.background.wild import block_means
+from twosample_cli.core.changepoint.background.wild import block_means, moving_mean
 from twosample_cli.core.changepoint.regression import Fit
 
 # Power: on less, a step passes for a cycle. The turns for a cycle to be looked for, and for its
@@ -94,7 +94,7 @@ def fit_cycles(values: Array, ticks: Array, periods: Sequence[float]) -> Cycles:
         limit = CLIPPED * np.abs(spectrum.shocks).mean() if clipping else np.inf
         shocks = spectrum.shocks.clip(-limit, limit)
         # The mean over a moving turn holds no cycle, only the trend that would leak into one.
-        shocks -= _moving_mean(shocks, _window(max(periods)))
+        shocks -= moving_mean(shocks, _window(max(periods)))
         for i, period in enumerate(periods):
             shocks += _filtered(waves[i], spectrum.rho)
             amplitudes, powers = spectrum.harmonics(period, shocks)
@@ -129,13 +129,6 @@ def _strength(shocks: Array, cycle: Array, window: int) -> Array | float:
 
 def _window(period: float) -> int:
     return round(period * np.ceil(SHORTEST_WINDOW / period))
-
-
-def _moving_mean(values: Array, window: int) -> Array | float:
-    if window >= len(values):
-        return 0.0
-    sums, ends = np.concatenate([[0], np.cumsum(values)]), ((window - 1) // 2, window // 2)
-    return np.pad((sums[window:] - sums[:-window]) / window, ends, "reflect", reflect_type="odd")
 
 
 def _filtered(values: Array, rho: float) -> Array:

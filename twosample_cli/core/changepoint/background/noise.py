@@ -6,6 +6,7 @@ With L = 4 sin^2(w / 2), and up to scale:
 
     1 / (a + L)          AR(1), with a = (1 - rho)^2 / rho; a random walk at a = 0
     (b + L) / (a + L)    the same under white noise: a slow swing
+    1 / L^d              fractional noise, which has memory at every scale (Hosking 1981)
     ... (1 + c / L)      a short memory on top of a wandering level
     ... (1 + c^2 / L^2)  a short memory on top of a smooth curve
 """
@@ -27,6 +28,8 @@ WIDEST = 4  # speed: steps of that ratio between a and b
 # Level: no rho is negative, as an oscillation that cancels in the mean is not to be relied on.
 MEMORIES = 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.87
 SHORT_MEMORIES = 0.3, 0.55, 0.8
+# Level: values of d between white noise and a walk, and a cost like that of a swing.
+FRACTIONS, FRACTION_COST = (0.2, 0.3, 0.4, 0.5, 0.65), 4.0
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,7 @@ def noises(length: int, curves: bool) -> Noises:
         (autoregressions(*MEMORIES), MEMORY_COST, 0),
         (1 / (np.vstack([corners[4:], [0]]) + rough), MEMORY_COST, 0),
         ((corners[fast] + rough) / (corners[slow] + rough), SWING_COST, spans[fast]),
+        (rough ** -np.array(FRACTIONS)[:, None], FRACTION_COST, 0),
         (wandering, WANDER_COST, np.tile(spans[3:-1], len(SHORT_MEMORIES))),
     ]
     if curves:

@@ -28,6 +28,14 @@ def block_means(values: Array, block: int) -> Array:
     return np.einsum("ij->i", values[len(values) % block :].reshape(-1, block)) / block
 
 
+def moving_mean(values: Array, window: int) -> Array | float:
+    """Centred, and continued to both ends by its own slope; 0 if the window holds every row."""
+    if window >= len(values):
+        return 0.0
+    sums, ends = np.concatenate([[0], np.cumsum(values)]), ((window - 1) // 2, window // 2)
+    return np.pad((sums[window:] - sums[:-window]) / window, ends, "reflect", reflect_type="odd")
+
+
 def running_median(values: Array) -> Array:
     """Of five rows: it keeps a step and a run of three, and drops a run of two."""
     a, b, c, d, e = (values[lag : len(values) - 4 + lag] for lag in range(5))
@@ -48,6 +56,8 @@ def tame(values: Array) -> Array:
     """Hampel's filter: a row far from the running median is replaced by it."""
     centre, gaps = running_median(values), np.abs(values[1:] - values[:-1])
     usual, distance = middle(gaps), np.abs(values - centre)
+    # The median is level over the first rows, and a curve that settles is steepest there.
+    distance[:2] -= 2 * abs(centre[2] - centre[min(8, len(values) - 1)]) * (len(values) > STRETCH)
     wild = np.flatnonzero(distance > WILD * usual)
     if not len(wild):
         return values

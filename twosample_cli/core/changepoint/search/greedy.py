@@ -7,7 +7,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.noise import innovations
-from twosample_cli.core.changepoint.calibration import LONG_MEMORY, prices
+from twosample_cli.core.changepoint.calibration import LONG_MEMORY, price
 from twosample_cli.core.changepoint.regression import Fit, Term
 
 # Speed: a fit costs the cube of its terms, so beyond many they must gain twice as much.
@@ -50,7 +50,7 @@ def _hides_nothing(fit: Fit, surplus: float) -> bool:
 
 def cost(fit: Fit) -> float:
     """The deviance plus the terms' prices."""
-    return fit.deviance + float(prices(fit).sum())
+    return fit.deviance + len(fit.terms) * price(fit)
 
 
 def weakest(fit: Fit) -> int:

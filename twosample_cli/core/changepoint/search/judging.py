@@ -1,8 +1,9 @@
 """The changes of one signal at one resolution: those of the search's terms that pass."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +12,31 @@ from twosample_cli.core.changepoint import calibration
 from twosample_cli.core.changepoint.background.noise import cosines, noises
 from twosample_cli.core.changepoint.background.wild import block_means, lasting, tame
 from twosample_cli.core.changepoint.regression import Fit, Term
-from twosample_cli.core.changepoint.search.greedy import extended, merits, search, settled, weakest
+from twosample_cli.core.changepoint.search.greedy import (
+    cost,
+    extended,
+    merits,
+    search,
+    settled,
+    weakest,
+)
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
 
 # A definition: a place whose squared z-score is within this of the best may be the true one.
 PLAUSIBLE = 8.0
 FITTED, ANY = 0, 1  # a definition: the rows of `robust_losses`
 SHORT_MEMORY = 10.0  # a definition: up to this persistence, a step is sized by whole segments
+# Level: a loss that falls, or a machine that warms up, is a mix of curves 1 / (1 + t / T) with T at
+# these shares of the rows. Their cost, in deviance, is what noise gains by them once in 100 series.
+SETTLING_TIMES, SETTLING_COST = 0.25 ** np.arange(1, 5), 13.0
 HOPELESS = 1.0  # speed: below this surprise (p = 0.6) a term's tails are not examined
+
+
+class Verdict(NamedTuple):
+    fit: Fit
+    passed: list[Break]
+    failed: list[Break]  # the best that fell short, if it matters
+    settles: bool
 
 
 @dataclass(frozen=True)
@@ -31,6 +49,7 @@ class View:
     block: int
     demand: Demand
     far: bool = False  # whether brief events are left to finer views
+    settling: bool = False  # whether curves that settle are fitted too
 
     def means(self, values: Array) -> Array:
         return block_means(values[self.start : self.stop], self.block)
@@ -44,6 +63,10 @@ class View:
         cycles = np.reshape(
             [self.means(wave) for wave in signal.cycles if whole], (-1, len(values))
         )
+        if self.settling:
+            along = np.linspace(0, 1, len(values))
+            times = SETTLING_TIMES[SETTLING_TIMES * len(values) > 0.5, None]
+            cycles = np.vstack([cycles, 1 / (1 + along / times)])
         return Fit.of(
             values - values.mean(),
             self.means(signal.clock),
@@ -52,8 +75,18 @@ class View:
             signal.floor,
         )
 
-    def judge(self) -> tuple[Fit, list[Break], list[Break]]:
-        """The final fit, the breaks that passed, and the best that fell short, if it matters."""
+    def judge(self) -> Verdict:
+        """Changes that only trace a steep start give way to curves that settle."""
+        verdict = self._verdict()
+        early = any(own.place < SETTLING_TIMES[0] * self.stop for own in verdict.passed)
+        if early and self.signal.bends and self.start < self.block:
+            other = replace(self, settling=True)
+            if other.empty.deviance + SETTLING_COST < self.empty.deviance:
+                rival = other._verdict()
+                return rival if cost(rival.fit) + SETTLING_COST < cost(verdict.fit) else verdict
+        return verdict
+
+    def _verdict(self) -> Verdict:
         first = search(self.empty, self.signal.bends)
         fit, passed, failed = self._pruned(first)
         # A group that failed may have taken a good term with it.
@@ -70,7 +103,7 @@ class View:
             )
             latest = self._break(larger, len(fit.terms), self._surprises(larger, -1)[:, -1])
             (passed if latest.surprise > self.demand.bar else failed).append(latest)
-        return fit, passed, failed
+        return Verdict(fit, passed, failed, self.settling)
 
     @property
     def _first_recent(self) -> int:
@@ -96,7 +129,6 @@ class View:
         """(Under the fitted noise, against any noise) x terms. Each is by the least of several
         kinds of evidence, and the dearer kinds are spared once a term has failed."""
         tries = self._tries(fit) * [[self.demand.crowd], [1]]
-        tries[:, calibration.companions(fit)] = calibration.BESIDE
         evidence = np.full(tries.shape, np.inf)
         hopeless = self.demand.bar if hopeless is None else hopeless
         for kind, own in self._evidence(fit):
@@ -114,8 +146,7 @@ class View:
         smaller = self._smaller(fit)
         gone = np.array([[term not in own.terms for term in fit.terms] for own in smaller])
         # The term itself is paid for by its tries, and the others by their prices.
-        prices = calibration.prices(fit)
-        others = np.where(gone, (gone @ prices)[:, None] - prices, -np.inf)
+        others = np.where(gone, (gone.sum(axis=1)[:, None] - 1) * calibration.price(fit), -np.inf)
 
         def least(losses: Array) -> Array:
             return (losses[:, None] - others).min(axis=0)
@@ -129,7 +160,6 @@ class View:
                 map(least, calibration.robust_losses(fit, smaller, wild, signal.floor))
             )
             return
-        yield FITTED, calibration.local_evidence(fit)
         places = [term.place * self.block for term in fit.terms]
         lumps, near = signal.lumps[self.start : self.stop], calibration.BESIDE * self.block
         yield FITTED, np.array([calibration.count_evidence(lumps, places, p, near) for p in places])
@@ -147,13 +177,8 @@ class View:
     def _tries(self, fit: Fit) -> Array:
         rows = len(self.signal.values)
         tries = calibration.tries(fit) * rows / (self.stop - self.start)
-        places = np.array([term.place for term in fit.terms])
-        first = (places == places.min()) & (self.start < self.block)
-        last = (places == places.max()) & (self.stop + self.block > rows)
-        reach = 4 * calibration.widths(fit)
-        at_end = (first & (places < reach)) | (last & (fit.length - places < reach))
-        tries = np.where(at_end, np.minimum(tries, calibration.END_TRIES), tries)
         if self.demand.recent:
+            places = np.array([term.place for term in fit.terms])
             fewer = np.minimum(tries, self.demand.recent // self.block + 1)
             tries = np.where(places >= self._first_recent, fewer, tries)
         return tries / self.demand.share

@@ -30,7 +30,6 @@ class Demand:
     recent: int | None = None  # the last rows, if only changes there count
     share: float = 1.0  # of a column's alpha, that this search may spend
     crowd: float = 1.0  # the series, columns and levels that share alpha
-    local: bool = False  # for a column that switches between regimes
     # The shares of the searches so far whose signal wanders or has changed; see `crowded`.
     suspects: list[float] = field(default_factory=list)
 
@@ -63,4 +62,3 @@ class Break:
     block: int  # rows to a place, in the view that found it
     peak: tuple[Array, Array]  # places around it, and the squared z-score at each
     guarded: float = np.inf  # its surprise as against wandering noise, before any crowd
-    local: bool = False

@@ -7,6 +7,7 @@ import numpy as np
 
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import block_means
+from twosample_cli.core.changepoint.search.events import unusual
 from twosample_cli.core.changepoint.search.judging import View
 from twosample_cli.core.changepoint.search.signals import Break, Demand, Signal
 
@@ -45,26 +46,30 @@ def find_breaks(signal: Signal, demand: Demand) -> Breaks:
     far = signal.rows == 1 and rows >= CLOSE_UP_BLOCKS
     own = demand.part(1 - CLOSE_UP_SHARE * bool(finer) - FAR_SHARE * far)
     whole = View(signal, rows % block, rows, block, own)
-    fit, passed, failed = whole.judge()
+    fit, passed, failed, settles = whole.judge()
     if wanders := whole.empty.plain_deviance - whole.empty.deviance > SUSPECT:
         demand.suspects.append(demand.share)
     found: list[Break] = []
+    coarse = _lasting(passed, whole)
     for size in finer:
-        close = _close_ups(signal, size, demand.part(CLOSE_UP_SHARE / len(finer)))
+        close = _close_ups(signal, size, demand.part(CLOSE_UP_SHARE / len(finer)), coarse)
         found = _joined(found, list(close))
-    found = _joined(found, _lasting(passed, whole))
+    found = _joined(found, coarse)
     if far and fit.persistence > CALM:
         size = -(-rows // FAR_BLOCKS)
         view = View(signal, rows % size, rows, size, demand.part(FAR_SHARE), far=True)
-        found = _joined(found, [own for own in _lasting(view.judge()[1], view) if not own.bend])
+        found = _joined(found, [own for own in _lasting(view.judge().passed, view) if not own.bend])
+    found = _placed(found, signal.values)
+    if found and signal.rows == 1:
+        found = unusual(found, signal, demand)
     if found and not wanders:
         demand.suspects.append(demand.share)
     failed = [own for one in failed for own in _lasting([one], whole)]
     noise, degree = fit.background
     faint = degree == 1 and fit.solution.trend_score < PLAIN
-    degree = 2 if fit.noises.curved[noise] else degree * (not faint)
+    degree = 2 if fit.noises.curved[noise] or settles else degree * (not faint)
     waves = fit.solution.coefficients[fit.background[1] :][: len(signal.cycles)]
-    return Breaks(_placed(found, signal.values), failed, degree, waves, fit.persistence)
+    return Breaks(found, failed, degree, waves, fit.persistence)
 
 
 def is_plain_noise(values: Array) -> bool:
@@ -78,10 +83,10 @@ def is_plain_noise(values: Array) -> bool:
 
 def sharp_breaks(signal: Signal, demand: Demand) -> list[Break]:
     """Only those that show from one row to the next."""
-    return list(_close_ups(signal, 1, demand)) if demand.shortest <= 8 else []
+    return list(_close_ups(signal, 1, demand, [])) if demand.shortest <= 8 else []
 
 
-def _close_ups(signal: Signal, block: int, demand: Demand) -> Iterator[Break]:
+def _close_ups(signal: Signal, block: int, demand: Demand, known: list[Break]) -> Iterator[Break]:
     means = block_means(signal.values, block)
     offset, seen, misses = len(signal.values) % block, np.zeros(len(means), bool), 0
     # The latest jumps come first if they are the ones that count.
@@ -97,12 +102,16 @@ def _close_ups(signal: Signal, block: int, demand: Demand) -> Iterator[Break]:
         first, last = first + margin * (first > 0), last - margin * (last < len(means))
         steps = [
             own
-            for own in _lasting(view.judge()[1], view)
+            for own in _lasting(view.judge().passed, view)
             if not own.bend and first <= (at := (own.place - offset) // block) < last
             if not seen[at]
         ]
         seen[first:last] = True
         yield from steps
+        if steps and signal.rows == 1:
+            together = sorted(_joined(steps, known), key=lambda own: own.place)
+            news = {own.place for own in unusual(together, signal, Demand(demand.bar))}
+            steps = [own for own in steps if own.place in news]
         misses = 0 if steps else misses + 1
         if misses == MOST_MISSES:
             return
@@ -116,14 +125,16 @@ def _jumps(values: Array) -> list[int]:
     for end, (a, b) in (0, (0, 3)), (-1, (-4, -1)):  # there is no row to spare
         gaps[end] = max(gaps[end], low[b] - high[a], low[a] - high[b])
     moves = np.abs(values[4:] - values[:-4])
-    places = np.flatnonzero(gaps > SHARP * np.sqrt(np.pi / 2) * moves.mean())
+    # Where moves add up, as in a walk, rows drift apart by themselves, and a step must be larger.
+    sharp = SHARP * np.sqrt(np.clip(moves.mean() / (np.abs(np.diff(values)).mean() + 1e-300), 1, 2))
+    places = np.flatnonzero(gaps > sharp * np.sqrt(np.pi / 2) * moves.mean())
     if not len(places):
         return []
     sums = np.concatenate([[0], np.cumsum(moves)])
     starts, stops = np.maximum(places - NEARBY, 0), np.minimum(places + NEARBY, len(moves))
     usual = np.maximum((sums[stops] - sums[starts]) / (stops - starts), moves.mean())
     sharpness = gaps[places] / (usual * np.sqrt(np.pi / 2))
-    order = np.argsort(-sharpness, kind="stable")[: np.count_nonzero(sharpness > SHARP)]
+    order = np.argsort(-sharpness, kind="stable")[: np.count_nonzero(sharpness > sharp)]
     return (places[order] + 3).tolist()
 
 
