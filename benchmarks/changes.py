@@ -3,10 +3,12 @@
 python -m benchmarks.changes [--data FOLDER] [--only TABLES] [--trials N]
 
 The tables are hasc, turing, logged, tuning, found, faint, alarms, harder and rare; and rbeast,
-which runs only when it is named.
+peers and ablation, which run only when they are named.
 """
 
 import json
+from contextlib import ExitStack
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from scipy.signal import lfilter
 from benchmarks import logged, tuning
 from benchmarks.trials import heading, parser_for, repeat, row, wanted
 from twosample_cli import changepoint
+from twosample_cli.core.changepoint.background.noise import noises
 
 RUN_IN = 200
 
@@ -72,7 +75,7 @@ def alarms_table(arguments):
 
 
 def harder_table(arguments):
-    _alarms(arguments, HARDER_NOISES, SHAPES[:3], arguments.trials // 3)
+    _alarms(arguments, HARDER_NOISES, SHAPES[:3], arguments.trials)
 
 
 RARE = {
@@ -111,16 +114,20 @@ def logged_trial(method, background, change, seed):
     """Without a change, whether any is reported; with one, whether it alone is, near its row."""
     generator = (logged.BACKGROUNDS | tuning.BACKGROUNDS)[background]
     table, at, margin = logged.draw(np.random.default_rng(seed), generator, change)
-    found = method(table, background)
-    return len(found) == 1 and abs(found[0] - at) <= margin if change else bool(found)
+    return _is_right(method(table, background), change, at, margin)
 
 
-def _backgrounds(arguments, method, backgrounds, trials):
-    title = f"{method.__name__}: {2 * trials} series without a change, and {trials} with each"
+def _is_right(found, change, at, margin):
+    truth = [at, at + 8] if change == "dip" else [at]
+    return len(found) == len(truth) == matches(truth, found, margin) if change else bool(found)
+
+
+def _backgrounds(arguments, method, backgrounds, trials, ratio=2):
+    title = f"{method.__name__}: {ratio * trials} series without a change, and {trials} with each"
     heading(title, "background", "any false change", *logged.CHANGES)
     rates = []
     for name in backgrounds:
-        counts = {None: 2 * trials} | dict.fromkeys(logged.CHANGES, trials)
+        counts = {None: ratio * trials} | dict.fromkeys(logged.CHANGES, trials)
         runs = (
             repeat(arguments, logged_trial, method, name, c, trials=n) for c, n in counts.items()
         )
@@ -134,7 +141,7 @@ def logged_table(arguments):
 
 
 def tuning_table(arguments):
-    _backgrounds(arguments, ours, tuning.BACKGROUNDS, arguments.trials // 6)
+    _backgrounds(arguments, ours, tuning.BACKGROUNDS, arguments.trials // 10, ratio=5)
 
 
 def rbeast_table(arguments):
@@ -200,6 +207,40 @@ def matches(truth, found, margin):
     return len(found) - len(unused)
 
 
+def f1_scores(truth, found):
+    """F1, precision and recall at HASC's margin."""
+    hits = matches(truth, found, 250)
+    return 2 * hits / (len(truth) + len(found)), hits / max(len(found), 1), hits / len(truth)
+
+
+PENALTIES = 5, 10, 20, 30, 50, 100
+
+
+def peers_trial(path):
+    """ruptures at each penalty, on every fifth row, since it is quadratic; then changeforest."""
+    from changeforest import Control, changeforest
+    from ruptures import KernelCPD
+
+    table = pd.read_csv(path) if path.suffix == ".csv" else pd.read_parquet(path)
+    rows = np.ascontiguousarray(table.filter(like="acc").to_numpy(float))
+    kernel = KernelCPD("rbf", min_size=250 // 5).fit(rows[::5])
+    found = [[5 * place for place in kernel.predict(pen=own)[:-1]] for own in PENALTIES]
+    return [*found, changeforest(rows, "random_forest", "bs", Control()).split_points()]
+
+
+def peers_table(arguments):
+    folder = arguments.data / "hasc"
+    truths = json.loads((folder / "truth.json").read_text())
+    heading(f"The {len(truths)} HASC series, margin 250", "peer", "F1", "precision", "recall")
+    scores = [
+        [f1_scores(truth, found) for found in peers_trial(next(folder.glob(f"{name}.*")))]
+        for name, truth in truths.items()
+    ]
+    names = *(f"ruptures KernelCPD, penalty {own}" for own in PENALTIES), "changeforest"
+    for name, own in zip(names, np.mean(scores, axis=0), strict=True):
+        row(name, *(f"{score:.3f}" for score in own))
+
+
 def hasc_table(arguments):
     folder = arguments.data / "hasc"
     truths = json.loads((folder / "truth.json").read_text())
@@ -208,11 +249,7 @@ def hasc_table(arguments):
         scores = []
         for name, truth in truths.items():
             result = changepoint(next(folder.glob(f"{name}.*")), **options)
-            found = [point.index for point in result.change_points]
-            hits = matches(truth, found, 250)
-            scores.append(
-                [2 * hits / (len(truth) + len(found)), hits / max(len(found), 1), hits / len(truth)]
-            )
+            scores.append(f1_scores(truth, [point.index for point in result.change_points]))
         row(label, *(f"{score:.3f}" for score in np.mean(scores, axis=0)))
 
 
@@ -231,10 +268,74 @@ def turing_table(arguments):
     row("mean", f"{np.mean(scores):.3f}", "")
 
 
+def _no_limit(fit, *_):
+    return np.full(len(fit.terms), np.inf)
+
+
+# What to put in place of some names of core.changepoint, to switch each correction off.
+CORRECTIONS = {
+    "none": {},
+    "wild rows tamed": {"background.wild.WILD": 1e99},
+    "root or log": {"background.variance.NARROWEST": 1e99},
+    "held readings, counters": {
+        "background.readings.FEWEST_READINGS": 1e9,
+        "background.readings.FEWEST_RESETS": 1e9,
+    },
+    "cycles that swell": {"background.cycles.WINDOW_COST": 1e99},
+    "cycles of few turns": {"background.cycles._is_slow_cycle": lambda *_: False},
+    "slow harmonics refitted": {"background.cycles.MOST_SLOW": 0},
+    "floor for misfit": {"background.column.INEXACT": 0},
+    "floor for rounding": {"background.column.STICKY": 0},
+    "settling curves": {"search.judging.SETTLING_COST": 1e9},
+    "long-memory noises": {"background.noise.FRACTION_COST": 1e9},
+    "cost of slow swings": {"background.noise.SLOWEST_COST": 0},
+    "noise chosen again": {"calibration.losses": lambda fit, smaller: np.full(len(smaller), 1e9)},
+    "Student's t": {
+        "calibration.robust_losses": lambda fit, smaller, *_: np.full((2, len(smaller)), 1e9)
+    },
+    "G-test": {"calibration.count_evidence": lambda *_: np.inf},
+    "recurring events": {"search.events.BRIEF": 0},
+    "a step in a walk as one shock": {"calibration.shock_evidence": _no_limit},
+    "preference for light tails": {"calibration.TAIL_COST": 0, "calibration.SLACK": 0},
+    "bias of a curve's ends": {"calibration.END_BIAS": 0},
+    "bonus for a bend": {"search.greedy.BEND_BONUS": 0.0},
+    "two steps at once": {"search.greedy.OUTAGES": np.zeros(0, int)},
+    "view from afar": {"search.zoom.CALM": np.inf},
+}
+SHORT = 800  # rows at most, where a background allows it, so that the table takes minutes
+
+
+def ablated_trial(correction, change, seed):
+    """`logged_trial` on each background in turn, with one correction off."""
+    backgrounds = list((logged.BACKGROUNDS | tuning.BACKGROUNDS).values())
+    generator, rng = backgrounds[seed % len(backgrounds)], np.random.default_rng(seed)
+    for _ in range(10):
+        table, at, margin = logged.draw(rng, generator, change)
+        if len(table) <= SHORT:
+            break
+    with ExitStack() as stack:
+        for name, value in CORRECTIONS[correction].items():
+            stack.enter_context(patch(f"twosample_cli.core.changepoint.{name}", value))
+        if any(".noise." in name for name in CORRECTIONS[correction]):
+            noises.cache_clear()
+            stack.callback(noises.cache_clear)
+        return _is_right(ours(table, None), change, at, margin)
+
+
+def ablation_table(arguments):
+    changes = *logged.CHANGES, "dip"
+    counts = {None: 4 * arguments.trials} | dict.fromkeys(changes, arguments.trials)
+    title = f"{counts[None]} series without a change, and {arguments.trials} with each"
+    heading(title, "switched off", "any false change", *changes)
+    for name in CORRECTIONS:
+        runs = (repeat(arguments, ablated_trial, name, c, trials=n) for c, n in counts.items())
+        row(name, *(f"{outcomes.mean():.3f}" for outcomes in runs))
+
+
 def main():
     arguments = parser_for(__doc__, 300).parse_args()
     real = (hasc_table, turing_table) if arguments.data else ()
-    peers = (rbeast_table,) if arguments.only else ()
+    peers = (rbeast_table, peers_table, ablation_table) if arguments.only else ()
     generated = logged_table, tuning_table, found_table, faint_table
     for table in (*real, *generated, alarms_table, harder_table, rare_table, *peers):
         if wanted(arguments, table.__name__):

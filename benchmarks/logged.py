@@ -99,6 +99,7 @@ def draw(rng, background, change=None):
 
     step: 2.5 units. bend: the slope changes, and adds 10 units by the end.
     late: 8 units, in the last 3 to 6 rows, as when yesterday's release broke something.
+    dip: 4 units for 8 rows, which is two changes.
     """
     times, values, unit = background(rng)
     n = len(values)
@@ -108,6 +109,7 @@ def draw(rng, background, change=None):
         None: (0, 0),
         "step": (2.5 * (since > 0), 5),
         "bend": (10 * since / since[-1], n // 12),
+        "dip": (4.0 * ((since > 0) & (since <= 8)), 2),
         "late": (8.0 * (since > 0), 2),
     }[change]
     values = values + rng.choice([-1, 1]) * shape * unit

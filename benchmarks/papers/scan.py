@@ -7,7 +7,7 @@ import json
 
 import numpy as np
 
-from benchmarks.changes import HARDER_NOISES, NOISES, RUN_IN, matches, steps
+from benchmarks.changes import HARDER_NOISES, NOISES, RUN_IN, f1_scores, matches, steps
 from benchmarks.trials import heading, parser_for, repeat, row, wanted
 from twosample_cli import changepoint
 
@@ -56,9 +56,7 @@ def found_table(arguments):
 
 def hasc_scores(folder, index):
     name, truth = list(json.loads((folder / "truth.json").read_text()).items())[index]
-    found = rows_found(next(folder.glob(f"{name}.*")), 250)
-    hits = matches(truth, found, 250)
-    return 2 * hits / (len(truth) + len(found)), hits / max(len(found), 1), hits / len(truth)
+    return f1_scores(truth, rows_found(next(folder.glob(f"{name}.*")), 250))
 
 
 def hasc_table(arguments):
