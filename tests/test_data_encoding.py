@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from data_support import cells, kept, left_out, load, note
 
-from twosample_cli.data.load import load_points
+from twosample_cli.data.points import load_points
 from twosample_cli.errors import InputError
 from twosample_cli.options import Reading
 
@@ -121,14 +121,15 @@ def test_categories_share_one_encoding_and_new_levels_are_named():
 @pytest.mark.parametrize("levels", [2, 10, 200])
 def test_a_category_weighs_as_much_as_a_number(rng, levels):
     samples = load(*rng.choice([f"level {i}" for i in range(levels)], (2, 2000)))
-    assert pooled(samples).var(axis=0).sum() == pytest.approx(1)
+    assert pooled(samples).var(axis=0, dtype=float).sum() == pytest.approx(1)
     assert samples.x.shape[1] == min(levels, 50)
 
 
 def test_copied_rows_are_noted_in_continuous_data_only(rng):
     x, y = rng.normal(size=(2, 300, 3))
     assert not note(load(x, y), "copied-rows")
-    assert "100 identical" in note(load(x, np.vstack([y, x[:100]])), "copied-rows")
+    assert "100 rows of y are identical" in note(load(x, np.vstack([y, x[:100]])), "copied-rows")
+    assert "300 rows of y" in note(load(x, rng.choice(x, 300)), "copied-rows")
     for levels in (2, 8, 30):
         assert not note(load(*rng.integers(levels, size=(2, 300, 3))), "copied-rows")
 

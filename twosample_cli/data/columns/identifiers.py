@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twosample_cli.data.columns.names import (
+    DEAL_NAME,
     ID_NAME,
     INDEX_NAME,
     NUMBERING_NAME,
@@ -44,9 +45,9 @@ def numeric_label(values: Values, indexed: bool) -> str | None:
     if not (np.isfinite(present).all() and (present == np.floor(present)).all()):
         return None
     is_index = INDEX_NAME.fullmatch(name)
-    if _share_of_steps(pool, numbers, FEWEST_STEPS) == 1 or _never_repeats(pool, numbers):
+    if _counts_by_one(pool, numbers) or _never_repeats(pool, numbers):
         return INDEX if is_index else COUNTER
-    named = is_index or ID_NAME.fullmatch(name)
+    named = is_index or ID_NAME.fullmatch(name) or (DEAL_NAME.fullmatch(name) and _is_dense(values))
     if not (named or NUMBERING_NAME.fullmatch(name)):
         return None
     if _share_of_steps(pool, numbers, 2) >= NEARLY_ALL:
@@ -117,6 +118,14 @@ def _share_of_steps(pool: Pool, numbers: NDArray[Any], least: int) -> float:
     return max(float(((by_row == step) | (own == step)).mean()) for step in (1, -1))
 
 
+@np.errstate(all="ignore")
+def _counts_by_one(pool: Pool, numbers: NDArray[Any]) -> bool:
+    # Most columns fail at their first step.
+    first = _filled(pool, numbers)[0]
+    gap, rows = (np.abs(np.diff(own[first][:2])) for own in (numbers, pool.batch.rows))
+    return all((gap == 1) | (gap == rows)) and _share_of_steps(pool, numbers, FEWEST_STEPS) == 1
+
+
 def _never_repeats(pool: Pool, numbers: NDArray[Any]) -> bool:
     """Whole numbers that fill most of their range without a repeat: a shuffled counter."""
     span = float(numbers.max()) - float(numbers.min()) + 1
@@ -124,6 +133,13 @@ def _never_repeats(pool: Pool, numbers: NDArray[Any]) -> bool:
     if not (len(numbers) / 2 <= span <= 2 * pool.rows and pairs / span >= EXPECTED_REPEATS):
         return False
     return all(np.diff(np.sort(numbers[own])).all() for own in pool.spans)
+
+
+def _is_dense(values: Values) -> bool:
+    """Whether each sample takes nearly every number of a long range, as amounts do not."""
+    distinct = (np.unique(values.numbers[span]) for span in _filled(values.pool, values.numbers))
+    ranges = (own[~np.isnan(own)] for own in distinct)
+    return all(len(own) > max(MOST_SHARED_LEVELS, NEARLY_ALL * np.ptp(own)) for own in ranges)
 
 
 def _has_a_shape(values: Values) -> bool:
