@@ -232,6 +232,19 @@ def test_an_event_unlike_the_others_is_a_change(rng):
     assert rows_of(changepoint({"v": flags})) == [400, 420]
 
 
+def test_a_high_event_is_a_change_among_long_low_ones(rng):
+    readings = np.round(20 + autoregression(rng, 600, 0.98) / 5)
+    readings[-4:] += 8
+    assert rows_of(changepoint(readings)) == [596]
+
+
+def test_a_curve_is_no_event_that_could_hide_a_late_step():
+    rows = np.arange(400)
+    loss = (0.5 + 5 / np.sqrt(rows + 5)) * (1 + 0.25 * (rows >= 395))
+    series = (loss * np.random.default_rng(seed).lognormal(0, 0.03, 400) for seed in range(4))
+    assert [rows_of(changepoint(own)) for own in series] == [[395]] * 4
+
+
 def test_calm_columns_hide_no_step_and_share_a_faint_one(rng):
     series = rng.normal(size=(400, 100))
     series[250:, 7] += 1.5

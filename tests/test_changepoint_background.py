@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from series_support import autoregression, changepoint, dated
 
 import twosample_cli
@@ -36,10 +37,10 @@ def queue(rng):
     return walk - np.minimum.accumulate(walk)
 
 
-# Each was taken for changes in at least a fifth of its series.
 MISTAKEN = {
     "bursts": lambda rng: 1 * (autoregression(rng, 400, 0.85) > 3),
     "queue": queue,
+    "at a limit": lambda rng: np.minimum(autoregression(rng, 400, 0.8), 0),
     "loss": lambda rng: (0.5 + 5 / np.sqrt(ROWS + 5)) * rng.lognormal(0, 0.03, 400),
     "held readings": lambda rng: np.repeat(rng.normal(size=80), 8),
     "daily counter": lambda rng: dated(rng.poisson(30, (12, 24)).cumsum(axis=1).ravel(), "h"),
@@ -50,6 +51,12 @@ MISTAKEN = {
 def test_what_a_series_does_all_along_is_no_change(kind):
     series = (MISTAKEN[kind](np.random.default_rng(seed)) for seed in range(12))
     assert sum(twosample_cli.changepoint(own).reject for own in series) <= 1
+
+
+def test_a_huge_shock_that_lingers_is_seldom_a_step():
+    shocks = np.random.default_rng(0).standard_t(3, (150, 60))
+    series = lfilter([1], [1, -0.9], shocks)[:, -20:]
+    assert np.mean([twosample_cli.changepoint(own).reject for own in series]) <= 0.1
 
 
 @pytest.mark.parametrize(("rows", "width", "trials"), [(60, 1, 300), (60, 12, 50)])

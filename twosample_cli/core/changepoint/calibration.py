@@ -86,14 +86,15 @@ def shock_evidence(fit: Fit, rows: int) -> Array:
     return np.where(steps, (freedom - 0.5) * np.log1p(squares / (freedom - 2)) + several, np.inf)
 
 
-def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Array:
+def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float, rows: bool) -> Array:
     """What each smaller fit loses if shocks may have heavy tails, and a scale that wanders.
 
     It is the likelihood ratio under Student's t, with the scale and the degrees of freedom v
     chosen under each hypothesis. Times (v - 1/2) / (v + 1), one shock scores as its tail
     probability (Wallace 1959).
     The first row keeps the larger fit's noise, and the second does not. `wild` is the cosines of
-    what taming took out.
+    what taming took out. A fit to single `rows`, whose tails can be the heaviest, also pays for
+    the degrees of freedom that it used.
     """
     backgrounds = [(own, fit.background) for own in (fit, *smaller)]
     backgrounds += [(own, own.background) for own in smaller]
@@ -106,7 +107,7 @@ def robust_losses(fit: Fit, smaller: list[Fit], wild: Array, floor: float) -> Ar
     # Tails beyond the usual must show in the shocks that no term explains.
     deviances[:, np.less(FREEDOMS, min(FREEDOMS[deviances[0].argmin()], FEWEST_FREEDOM))] = np.inf
     fixed = fit.costs + fit.volumes[:, None]
-    best = deviances.min(axis=1) * fit.freedom / fit.length
+    best = deviances.min(axis=1) * (fit.freedom / fit.length if rows else 1)
     best += [fixed[background] for _, background in backgrounds]
     freedoms = np.maximum(FREEDOMS[deviances[1:].argmin(axis=1)], 3)
     slack = SLACK * (freedoms > 2 * FEWEST_FREEDOM)

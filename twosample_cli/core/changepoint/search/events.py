@@ -14,12 +14,14 @@ import numpy as np
 from twosample_cli.core.arrays import Array
 from twosample_cli.core.changepoint.background.wild import middle
 from twosample_cli.core.changepoint.calibration import LONG_RUN
-from twosample_cli.core.changepoint.search.signals import Break, Demand, Signal
+from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
 
 BRIEF = 0.1  # a definition: an event's share of the rows at most; so few also touch an end
 RIVALS = 12  # level against power: the largest other events, from which the tail is read
 IMAGINED = 3  # power: events of four rows that join them, in case they are few or all alike
 UNLIKE = 15  # power: an event so many times as long as any other is not one of their kind
+HEIGHT_SHARE = 0.3  # power: of alpha, for an event that stands out by its height alone
+PARTS = 6  # level: so many parts of a series at rest are in order once in 360 series
 LOPSIDED = 1.5  # level: how much larger the events are on one side than on the other
 
 
@@ -35,6 +37,8 @@ def unusual(breaks: list[Break], signal: Signal, demand: Demand) -> list[Break]:
     levels = np.array([middle(values[edges[i] : edges[i + 1]]) for i in rests])
     baseline = np.repeat(levels[np.maximum(np.cumsum(resting) - 1, 0)], lengths)
     residual, kept = values - baseline, dict(enumerate(breaks))
+    if _drifts(residual):
+        return breaks
     # A brief segment that is back near the rest parts two events.
     heights = np.pad(np.abs(np.add.reduceat(residual, edges[:-1])) / np.maximum(lengths, 1), 1)
     resting |= heights[1:-1] < np.maximum(heights[:-2], heights[2:]) / 3
@@ -53,25 +57,42 @@ def unusual(breaks: list[Break], signal: Signal, demand: Demand) -> list[Break]:
     return list(kept.values())
 
 
+def _drifts(residual: Array) -> bool:
+    """Whether the medians of its PARTS only rise or only fall, so that it has no level of rest."""
+    parts = residual[len(residual) % PARTS :].reshape(PARTS, -1)
+    return abs(np.sign(np.diff(middle(parts))).sum()) == PARTS - 1
+
+
 def _chance(residual: Array, start: int, stop: int, places: Array, signal: Signal) -> float:
-    """That the largest of k + 1 events exceeds a threshold by x, if the other k do by s in all:
-    (k + 1) (1 + x / s)^-k. It is 0 for an event that the noise models can judge, or a lone one."""
+    """That the largest event is so large, or so high for three rows.
+
+    It is 0 for an event that the noise models can judge, or a lone one.
+    """
     residual = residual * np.sign(residual[start:stop].sum())
     starts, stops, areas = _excursions(residual)
     own = (stops > start) & (starts < stop)
     # Long spells that were found as changes say nothing of the noise.
     found = places.searchsorted(starts - 2) < places.searchsorted(stops + 2)
     usual = ~own & ~(found & (stops - starts >= LONG_RUN))
-    rivals = np.sort(areas[usual])[::-1]
     if not own.any() or UNLIKE * (stops - starts)[usual].max(initial=0) < stop - start:
         return 0.0
-    top, opposite = rivals[:RIVALS], np.sort(_excursions(-residual)[2])[::-1][:RIVALS]
+    top, opposite = (np.sort(side)[-RIVALS:] for side in (areas[usual], _excursions(-residual)[2]))
     if signal.lumps is None and top.sum() < LOPSIDED * opposite.sum():
         return 0.0
-    roots = np.sqrt(rivals[: RIVALS + 1])
-    total = (roots - roots[-1]).sum() + IMAGINED * np.sqrt(residual[start:stop].mean())
-    excess = max(np.sqrt(areas[own].sum()) - roots[-1], 0) / (total + 1e-9 * roots[0])
-    return float(len(roots) * (1 + excess) ** -(len(roots) - 1 + IMAGINED))
+    event, heights = residual[start:stop], np.maximum.reduceat(residual, starts)[usual]
+    held = np.sort(event)[-FEWEST_ROWS:][0]
+    by_area = _tail(np.sqrt(areas[own].sum()), np.sqrt(areas[usual]), np.sqrt(event.mean()))
+    by_height = _tail(held, heights, heights.max() / 2)
+    return min(by_area / (1 - HEIGHT_SHARE), by_height / HEIGHT_SHARE)
+
+
+def _tail(size: float, others: Array, usual_excess: float) -> float:
+    """That the largest of k + 1 exponential excesses is x, if the other k sum to s:
+    (k + 1) (1 + x / s)^-k. The threshold is the least of the largest others."""
+    others = np.sort(others)[-RIVALS - 1 :]
+    total = (others - others[0]).sum() + IMAGINED * usual_excess
+    excess = max(size - others[0], 0) / (total + 1e-9 * others[-1])
+    return float(len(others) * (1 + excess) ** -(len(others) - 1 + IMAGINED))
 
 
 def _excursions(residual: Array) -> tuple[Array, Array, Array]:

@@ -156,9 +156,8 @@ class View:
             yield FITTED, calibration.shock_evidence(fit, len(signal.values) * signal.rows)
             untamed = self.means(signal.untamed if self.block == 1 else signal.values)
             wild = (cosines(untamed - untamed.mean()) - fit.columns[0]) * (not self.far)
-            yield from enumerate(
-                map(least, calibration.robust_losses(fit, smaller, wild, signal.floor))
-            )
+            robust = calibration.robust_losses(fit, smaller, wild, signal.floor, signal.rows == 1)
+            yield from enumerate(map(least, robust))
             return
         places = [term.place * self.block for term in fit.terms]
         lumps, near = signal.lumps[self.start : self.stop], calibration.BESIDE * self.block
