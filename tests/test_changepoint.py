@@ -279,6 +279,34 @@ def test_each_series_of_a_long_file_is_scanned_alone(rng, save, twosample, tmp_p
     assert shown.startswith("1 of 4 series changed")
 
 
+def test_numbered_repeats_are_one_series(rng):
+    table = dated(stepped(rng, 60, 40, 6)[:, 0]).merge(pd.Series([1, 2, 3], name="run"), "cross")
+    result = changepoint(table.assign(v=rng.normal(table.v)))
+    assert (result.columns, rows_of(result)) == (("v",), [120])
+
+
+def test_the_background_names_columns_in_their_series(rng, save, twosample):
+    stores = [dated(rng.normal(size=99), store=i, w=rng.normal(size=99)) for i in (1, 2, 3)]
+    stores[2]["w"] += np.arange(99)
+    shown = twosample("changepoint", save("a.csv", pd.concat(stores))).out
+    assert all(own in shown for own in ("v in every series", "w in series 1, 2", "w in series 3"))
+
+
+@pytest.mark.parametrize(
+    ("name", "times", "shown"),
+    [
+        ("date", 46023 + np.arange(60), "2026-01-31"),
+        ("Date", np.round(46023 + np.arange(60) / 24, 6), "2026-01-02T06:00:00"),
+        ("date", pd.date_range("2026", periods=60).strftime("%Y%m%d").astype(int), "2026-01-31"),
+        ("step", 46023 + np.arange(60), 46053),
+        ("epoch", 46023 + np.arange(60), 46053),
+    ],
+)
+def test_numbers_are_dates_under_the_name_of_one(rng, name, times, shown):
+    (point,) = changepoint({name: times, "v": stepped(rng, 60, 30, 9)[:, 0]}).change_points
+    assert point.time == shown
+
+
 def test_short_series_are_passed_over_with_a_note(rng):
     table = {"g": np.repeat(["long", "short"], [100, 5]), "v": stepped(rng, 105, 50, 8)[:, 0]}
     result = changepoint(table, by="g")

@@ -108,7 +108,7 @@ def _changes(title: str, points: Sequence[ChangePoint]) -> Section:
 
 def _background_rows(backgrounds: Sequence[Background]) -> list[tuple[str, str]]:
     """Columns with the same background share a row."""
-    named: dict[str, list[str]] = {}
+    named: dict[str, dict[str, list[str]]] = {}
     for own in backgrounds:
         cycles = (
             f"{CYCLES[name]} cycle" if name else f"a cycle of {period:g} rows"
@@ -117,8 +117,24 @@ def _background_rows(backgrounds: Sequence[Background]) -> list[tuple[str, str]]
         parts = [TRENDS.get(own.trend), *cycles, MEMORIES.get(own.memory)]
         parts += [f"a variance that {own.variance}"] * bool(own.variance)
         words = ", ".join(filter(None, parts)) or "plain noise"
-        named.setdefault(words, []).append(" ".join(filter(None, [own.series, own.column])))
-    return [(listed(names, 3), words) for words, names in named.items()]
+        named.setdefault(words, {}).setdefault(own.column, []).append(own.series or "")
+    count = len({own.series for own in backgrounds})
+    return [(_columns_in_series(columns, count), words) for words, columns in named.items()]
+
+
+def _columns_in_series(series_of: dict[str, list[str]], count: int) -> str:
+    """Such as "sales, visits in series 1, 4", with a line for each set of series."""
+    shared: dict[tuple[str, ...], list[str]] = {}
+    for column, series in series_of.items():
+        shared.setdefault(tuple(series), []).append(column)
+    lines = []
+    for names, columns in list(shared.items())[:MOST_DETAILS]:
+        # The name of a series with two keys holds a comma.
+        some = listed([f"({name})" if "," in name else name for name in names], 3)
+        where = " in every series" if len(names) == count else f" in series {some}"
+        lines.append(listed(columns, 3) + where * (count > 1))
+    hidden = sum(map(len, list(shared.values())[MOST_DETAILS:]))
+    return "\n".join([*lines, *[f"and {hidden:,} more"] * (hidden > 0)])
 
 
 def _sparkline(scan: Scan, width: int, bars: str) -> Text:

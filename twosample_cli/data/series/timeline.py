@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from twosample_cli.data.batch import number_label
 from twosample_cli.data.cells.moments import DateStyle, read_moments
 from twosample_cli.data.columns.identifiers import COUNTER
-from twosample_cli.data.columns.names import OTHER_DATES, is_time_name
+from twosample_cli.data.columns.names import DATE_NAME, OTHER_DATES, is_time_name, spelled
 from twosample_cli.data.columns.roles import Judged
-from twosample_cli.data.columns.stamps import TIMESTAMP, time_shares
+from twosample_cli.data.columns.stamps import TIMESTAMP, calendar_seconds, time_shares
 from twosample_cli.data.columns.values import Values
 from twosample_cli.data.phrases import listing
 from twosample_cli.errors import InputError
@@ -60,6 +60,15 @@ def _is_clock(column: Values) -> bool:
     return is_clock(column.pool.batch.words[column.place])
 
 
+def _numbered_days(column: Values) -> NDArray[Any] | None:
+    """The seconds of dates that are numbers, as 46053 and 20260131 are. Unix times stay numbers."""
+    name, numbers = spelled(column.name), column.numbers
+    if not DATE_NAME.fullmatch(name) or "epoch" in name or np.isnan(numbers).all():
+        return None
+    seconds = calendar_seconds(numbers) if calendar_seconds(numbers, False) is None else None
+    return None if seconds is None else np.round(seconds)
+
+
 def read_timeline(source: str, columns: Sequence[Values], day_first: bool | None) -> Timeline:
     """From one column, or from a date and a time of day."""
     names, batch = tuple(column.name for column in columns), columns[0].pool.batch
@@ -77,6 +86,8 @@ def read_timeline(source: str, columns: Sequence[Values], day_first: bool | None
                 "is not a time like the others. Mend it, or list it in --na-values."
             )
         seconds, style = read_moments(batch, column.place, where, DateStyle(day_first))
+        if not (worded or column.is_dated) and (days := _numbered_days(column)) is not None:
+            seconds, dated = days, True
         values += seconds
         dated |= column.is_dated or (worded and not clock and time_shares(column)[0] > 0)
         zoned |= style.zoned or "zoned time" in column.stored
