@@ -12,9 +12,13 @@ from twosample_cli.core.changepoint.background.cycles import steady
 from twosample_cli.core.changepoint.background.shocks import FOR_DEPENDENCE, Shocks, block_rows
 from twosample_cli.core.changepoint.background.wild import block_means, memory
 from twosample_cli.core.changepoint.search.signals import FEWEST_ROWS, Break, Demand, Signal
-from twosample_cli.core.changepoint.search.zoom import best_split, find_breaks, is_plain_noise
+from twosample_cli.core.changepoint.search.zoom import (
+    CROWD,
+    best_split,
+    find_breaks,
+    is_plain_noise,
+)
 
-CROWD = 30  # speed: among so many signals, one that is plainly noise is not searched
 # Power: a correlation wanders less often than a level does, and in so few rows a spread has had
 # little time to. Each gets a larger share of alpha against wandering noise.
 DEPENDENCE_SHARE, SHORT_ROWS = 0.5, 150
@@ -157,7 +161,7 @@ def _in_blocks(
     means: Array, by_row: Array, block: int, demand: Demand, squares: bool = False
 ) -> Iterator[tuple[Break, list[slice]]]:
     """Each break in a signal of blocks, passed or not, at the row where `by_row` steps."""
-    if demand.crowd >= CROWD and is_plain_noise(means):
+    if demand.crowd >= CROWD and is_plain_noise(means):  # for speed
         return
     signal = Signal(means, means, np.arange(len(means), dtype=float), rows=block)
     found = find_breaks(signal, demand.in_blocks(block))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import combinations, pairwise
 from typing import Any
 
@@ -125,17 +126,17 @@ def _telling_keys(columns: list[Judged], clock: Timeline, moments: NDArray[Any])
         if place not in clock.places and (own.role.kind == "category" or _is_whole(own))
     ]
     candidates.sort(key=lambda own: own.role.kind != "category")
-    candidates, narrow = candidates[:MOST_CANDIDATES], list[Judged]()
+    codes = [_levels(own.values)[0].astype(np.int64) for own in candidates[:MOST_CANDIDATES]]
+    # A column that has too many values alone has no fewer beside another.
+    narrow = [i for i, own in enumerate(codes) if np.count_nonzero(np.bincount(own)) <= 2 * each]
     for count in range(1, MOST_KEYS + 1):
-        # A column that has too many values alone has no fewer beside another.
-        for chosen in combinations(candidates if count == 1 else narrow, count):
-            keys = Keys.of(chosen)
-            if count == 1 and len(keys.values) <= 2 * each:
-                narrow += chosen
-            worded = count == 1 and (chosen[0].role.kind == "category" or chosen[0].role.unfit)
-            most = len(moments) / FEWEST_ROWS if worded else 2 * each
-            if len(keys.values) <= most and _tells_apart(keys.codes, moments):
-                return keys
+        for places in combinations(range(len(codes)) if count == 1 else narrow, count):
+            joint = reduce(lambda a, b: a * (b.max() + 1) + b, (codes[i] for i in places))
+            if _tells_apart(joint, moments):
+                keys, first = Keys.of([candidates[i] for i in places]), candidates[places[0]].role
+                worded = count == 1 and (first.kind == "category" or first.unfit)
+                if len(keys.values) <= (len(moments) / FEWEST_ROWS if worded else 2 * each):
+                    return keys
     return None
 
 

@@ -25,7 +25,9 @@ SHARP = 1.6
 NEARBY = 48  # speed: rows on each side whose moves may raise the usual one
 PLAIN = 9.0  # speed: a squared z-score below which noise is not searched; a change needs twice that
 SUSPECT = 6.0  # power: a signal within this deviance of white noise cannot feign a change
-MOST_MISSES = 2  # speed: close-ups in a row that find nothing, before the rest are passed over
+# Speed: close-ups in a row that find nothing, before the rest are passed over. Among a crowd of
+# signals a flag gets one fewer, since any three of its events together look sharp.
+MOST_MISSES, CROWD = 2, 30
 TRANSITION = 5  # a definition: blocks within which steps in one direction are one change
 
 
@@ -113,7 +115,7 @@ def _close_ups(signal: Signal, block: int, demand: Demand, known: list[Break]) -
             news = {own.place for own in unusual(together, signal, Demand(demand.bar))}
             steps = [own for own in steps if own.place in news]
         misses = 0 if steps else misses + 1
-        if misses == MOST_MISSES:
+        if misses == MOST_MISSES - (signal.lumps is not None and demand.crowd >= CROWD):
             return
 
 
