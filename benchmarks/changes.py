@@ -323,13 +323,21 @@ def ablated_trial(correction, change, seed):
 
 
 def ablation_table(arguments):
-    changes = *logged.CHANGES, "dip"
+    """Every row has the same series, so they are compared one by one."""
+    changes, names = (*logged.CHANGES, "dip"), list(logged.BACKGROUNDS | tuning.BACKGROUNDS)
     counts = {None: 4 * arguments.trials} | dict.fromkeys(changes, arguments.trials)
     title = f"{counts[None]} series without a change, and {arguments.trials} with each"
-    heading(title, "switched off", "any false change", *changes)
+    heading(title, "switched off", "any false change", *changes, "worse", "better", "most hurt")
+    seeds = arguments.first_seed + np.concatenate([np.arange(n) for n in counts.values()])
     for name in CORRECTIONS:
-        runs = (repeat(arguments, ablated_trial, name, c, trials=n) for c, n in counts.items())
-        row(name, *(f"{outcomes.mean():.3f}" for outcomes in runs))
+        runs = [repeat(arguments, ablated_trial, name, c, trials=n) for c, n in counts.items()]
+        right = np.concatenate([~runs[0], *runs[1:]]).astype(int)
+        if name == "none":
+            whole = right
+        lost = np.bincount(seeds % len(names), whole - right)
+        hurt = f"{names[lost.argmax()]} ({lost.max():.0f})" if lost.max() else ""
+        rates = (f"{outcomes.mean():.3f}" for outcomes in runs)
+        row(name, *rates, (right < whole).sum(), (right > whole).sum(), hurt)
 
 
 def main():
