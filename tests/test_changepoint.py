@@ -197,6 +197,54 @@ def test_a_column_that_switches_between_quiet_and_loud(rng):
     assert result.background[0].variance == "switches"
 
 
+def test_columns_that_switch_share_a_faint_change(rng):
+    scales = np.repeat([0.1, 3, 0.1, 3, 4.2, 0.1], 400)
+    series = rng.normal(size=(2400, 6)) * scales[:, None]
+    assert rows_of(changepoint(series)) == pytest.approx(range(400, 2400, 400), abs=40)
+
+
+def test_held_readings_are_told_in_rows(rng):
+    readings = rng.normal(0.3 * np.maximum(np.arange(200) - 120, 0))
+    at, kind, *slopes = moved(changepoint(np.repeat(readings, 5)))
+    assert (at, kind) == (pytest.approx(600, abs=25), "slope")
+    assert slopes == pytest.approx([0, 0.06], abs=0.005)
+
+
+def test_a_counter_that_resets_changes_with_its_rate(rng):
+    counts = rng.poisson(np.repeat([30, 50], [250, 230])).reshape(-1, 24).cumsum(axis=1)
+    at, kind, *slopes = moved(changepoint(counts.ravel()))
+    assert (at, kind) == (pytest.approx(250, abs=2), "slope")
+    assert slopes == pytest.approx([30, 50], abs=1.5)
+
+
+def test_a_code_for_no_reading_is_an_empty_cell(rng):
+    series = 20 + stepped(rng, 400, 150, 4)[:, 0]
+    series[rng.random(400) < 0.05] = series[340:] = -999
+    result = changepoint({"v": series})
+    assert rows_of(result) == pytest.approx([150, 340], abs=2)
+    assert [point.details[0].kind for point in result.change_points] == ["level", "missing"]
+    assert notes(result)["empty-code"] == "-999 is taken as an empty cell in 'v'."
+
+
+def test_an_event_unlike_the_others_is_a_change(rng):
+    flags = rng.random(1000) < 0.01
+    flags[400:420] = True
+    assert rows_of(changepoint({"v": flags})) == [400, 420]
+
+
+def test_a_high_event_is_a_change_among_long_low_ones(rng):
+    readings = np.round(20 + autoregression(rng, 600, 0.98) / 5)
+    readings[-4:] += 8
+    assert rows_of(changepoint(readings)) == [596]
+
+
+def test_a_curve_is_no_event_that_could_hide_a_late_step():
+    rows = np.arange(400)
+    loss = (0.5 + 5 / np.sqrt(rows + 5)) * (1 + 0.25 * (rows >= 395))
+    series = (loss * np.random.default_rng(seed).lognormal(0, 0.03, 400) for seed in range(4))
+    assert [rows_of(changepoint(own)) for own in series] == [[395]] * 4
+
+
 def test_calm_columns_hide_no_step_and_share_a_faint_one(rng):
     series = rng.normal(size=(400, 100))
     series[250:, 7] += 1.5
@@ -229,6 +277,34 @@ def test_each_series_of_a_long_file_is_scanned_alone(rng, save, twosample, tmp_p
     assert set(pd.read_csv(scores).series) == set(wide)
     shown = twosample("changepoint", path, "--plot", tmp_path / "p.png").out
     assert shown.startswith("1 of 4 series changed")
+
+
+def test_numbered_repeats_are_one_series(rng):
+    table = dated(stepped(rng, 60, 40, 6)[:, 0]).merge(pd.Series([1, 2, 3], name="run"), "cross")
+    result = changepoint(table.assign(v=rng.normal(table.v)))
+    assert (result.columns, rows_of(result)) == (("v",), [120])
+
+
+def test_the_background_names_columns_in_their_series(rng, save, twosample):
+    stores = [dated(rng.normal(size=99), store=i, w=rng.normal(size=99)) for i in (1, 2, 3)]
+    stores[2]["w"] += np.arange(99)
+    shown = twosample("changepoint", save("a.csv", pd.concat(stores))).out
+    assert all(own in shown for own in ("v in every series", "w in series 1, 2", "w in series 3"))
+
+
+@pytest.mark.parametrize(
+    ("name", "times", "shown"),
+    [
+        ("date", 46023 + np.arange(60), "2026-01-31"),
+        ("Date", np.round(46023 + np.arange(60) / 24, 6), "2026-01-02T06:00:00"),
+        ("date", pd.date_range("2026", periods=60).strftime("%Y%m%d").astype(int), "2026-01-31"),
+        ("step", 46023 + np.arange(60), 46053),
+        ("epoch", 46023 + np.arange(60), 46053),
+    ],
+)
+def test_numbers_are_dates_under_the_name_of_one(rng, name, times, shown):
+    (point,) = changepoint({name: times, "v": stepped(rng, 60, 30, 9)[:, 0]}).change_points
+    assert point.time == shown
 
 
 def test_short_series_are_passed_over_with_a_note(rng):
