@@ -23,7 +23,7 @@ def parser_for(description, trials):
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--only", default="", help="a regular expression for the rows to run")
     parser.add_argument("--data", type=Path, help="the public data; see docs/benchmarks.md")
-    parser.add_argument("--workers", type=int, default=os.cpu_count())
+    parser.add_argument("--workers", type=int, default=os.process_cpu_count())
     return parser
 
 

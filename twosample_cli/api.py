@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -11,15 +11,13 @@ from twosample_cli.methods.base import Finding, Method, TooFewUnits, assemble
 from twosample_cli.options import Dependence, Grouping, Options, Reading, Selection
 from twosample_cli.result import Result
 
-Group = TypeVar("Group", bound=Options)
-
 
 def option_groups(method: Method) -> tuple[type[Options], ...]:
     grouping = (Grouping, Dependence) if method.takes_samples else ()
     return (*grouping, method.settings, Selection, Reading)
 
 
-def pick(group: type[Group], values: Mapping[str, Any]) -> Group:
+def pick[Group: Options](group: type[Group], values: Mapping[str, Any]) -> Group:
     return group(**{f.name: values[f.name] for f in fields(group) if f.name in values})
 
 

@@ -81,7 +81,7 @@ class Reading(Options):
         self.require("skip_rows", 0 <= (self.skip_rows or 0) < 2**31, "a count of lines")
         try:
             io.TextIOWrapper(io.BytesIO(), codecs.lookup(self.encoding).name)
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             self.require("encoding", False, "a text encoding, such as cp1252 or utf-16")
 
 

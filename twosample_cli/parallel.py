@@ -7,18 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ContextDecorator
 from functools import cache
-from typing import Any, TypeVar
-
-Item = TypeVar("Item")
-Value = TypeVar("Value")
+from typing import Any
 
 MOST_WORKERS = 8
 THREADED_ROWS = 20_000  # work on fewer mostly holds the interpreter lock
 
 
 def worker_count() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, MOST_WORKERS)
+    return min(os.process_cpu_count() or 1, MOST_WORKERS)
 
 
 @cache
@@ -52,7 +48,9 @@ class _SharedLimit(ContextDecorator):
 ONE_BLAS_THREAD = _SharedLimit()
 
 
-def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+def ordered_map[Item, Value](
+    work: Callable[[Item], Value], items: Iterable[Item]
+) -> Iterator[Value]:
     """`map` on every core. Few items are in flight, so memory is bounded and Ctrl-C is prompt."""
     workers = worker_count()
     if isinstance(items, Sized) and len(items) <= 1:
@@ -72,12 +70,16 @@ def ordered_map(work: Callable[[Item], Value], items: Iterable[Item]) -> Iterato
             yield pending.popleft().result()
 
 
-def each(work: Callable[[Item], Value], items: Iterable[Item], rows: int) -> list[Value]:
+def each[Item, Value](
+    work: Callable[[Item], Value], items: Iterable[Item], rows: int
+) -> list[Value]:
     """For work on so many rows an item: on every core, if that pays."""
     return list((ordered_map if rows >= THREADED_ROWS else map)(work, items))
 
 
-def side_by_side(first: Callable[[], Item], second: Callable[[], Value]) -> tuple[Item, Value]:
+def side_by_side[Item, Value](
+    first: Callable[[], Item], second: Callable[[], Value]
+) -> tuple[Item, Value]:
     """`second` must be brief, since Ctrl-C stops only the first."""
     if worker_count() == 1:
         return first(), second()

@@ -2,9 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 # Called with (step name, items done, items in all or None).
 watcher: ContextVar[Callable[[str, int, int | None], None] | None] = ContextVar(
@@ -12,7 +9,7 @@ watcher: ContextVar[Callable[[str, int, int | None], None] | None] = ContextVar(
 )
 
 
-def track(items: Iterable[Item], step: str, total: int | None = None) -> Iterator[Item]:
+def track[Item](items: Iterable[Item], step: str, total: int | None = None) -> Iterator[Item]:
     """Yield `items`, telling the watcher after each. Loops inside a tracked loop stay silent."""
     report = watcher.get()
     if report is None:

@@ -57,9 +57,7 @@ class LandmarkFeatures:
     bandwidth: float
 
     @classmethod
-    def fit(
-        cls, landmarks: Array, kernel: KernelName, bandwidth: float = 1.0
-    ) -> "LandmarkFeatures":
+    def fit(cls, landmarks: Array, kernel: KernelName, bandwidth: float = 1.0) -> LandmarkFeatures:
         # Centring makes the energy kernel positive definite, and leaves every MMD as it was.
         centring = np.eye(len(landmarks)) - 1 / len(landmarks)
         inner = centring @ gram(landmarks, landmarks, kernel, bandwidth) @ centring

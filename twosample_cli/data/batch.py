@@ -2,15 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:  # arrays of numbers never need pyarrow
     from twosample_cli.data.cells.words import Words
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -22,13 +20,13 @@ class Batch:
 
     rows: NDArray[Any]  # the input's 0-based data row of each
     numbers: NDArray[Any]  # rows x columns, column-major, NaN where there is no number
-    words: Mapping[int, "Words"] = field(default_factory=dict)  # by column; null if not a word
+    words: Mapping[int, Words] = field(default_factory=dict)  # by column; null if not a word
     skipped: Mapping[str, int] = field(default_factory=dict)  # rows that are not data, by kind
 
     def __len__(self) -> int:
         return len(self.rows)
 
-    def take(self, index: NDArray[Any]) -> "Batch":
+    def take(self, index: NDArray[Any]) -> Batch:
         numbers = self.numbers.T.take(index, axis=1).T
         if not self.words:
             return Batch(self.rows[index], numbers)
@@ -36,7 +34,7 @@ class Batch:
 
         return Batch(self.rows[index], numbers, {c: take(w, index) for c, w in self.words.items()})
 
-    def columns(self, places: list[int]) -> "Batch":
+    def columns(self, places: list[int]) -> Batch:
         words = {new: self.words[old] for new, old in enumerate(places) if old in self.words}
         return Batch(self.rows, self.numbers.T[places].T, words)
 
@@ -84,7 +82,7 @@ def join(batches: Sequence[Batch]) -> Batch:
     return Batch(rows, numbers, words)
 
 
-def in_runs(
+def in_runs[Item](
     items: Iterable[Item], size: Callable[[Item], int], enough: int
 ) -> Iterator[list[Item]]:
     """Consecutive items, in lists that end once their sizes add up to `enough`."""

@@ -86,7 +86,7 @@ class Samples(Dataset):
         """Of each sample; at most this many if some are not held."""
         return self.rows if self.rest else tuple(map(len, self.raw))
 
-    def pair(self, first: int, second: int) -> "Samples":
+    def pair(self, first: int, second: int) -> Samples:
         if len(self.names) == 2:
             return self
         chosen = (self.labels == first) | (self.labels == second)

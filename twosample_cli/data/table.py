@@ -48,7 +48,7 @@ class Table:
     index: frozenset[str] = frozenset()  # the names in pandas' index, be they columns here or not
     partitions: frozenset[str] = frozenset()  # columns that come from the names of folders
     notes: tuple[Note, ...] = ()
-    parts: tuple["Table", ...] = ()  # if it was joined from several
+    parts: tuple[Table, ...] = ()  # if it was joined from several
 
     def is_dated(self, place: int) -> bool:
         """Whether the column's numbers are seconds since 1970."""

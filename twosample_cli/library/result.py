@@ -24,7 +24,7 @@ class Result(records.Result):
 
         return report_fragment(self)
 
-    def figure(self) -> "Figure":
+    def figure(self) -> Figure:
         """The picture that --plot draws."""
         from twosample_cli.render.plot import titled_figure
 

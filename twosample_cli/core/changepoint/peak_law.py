@@ -56,7 +56,7 @@ class Sweep:
     positions: int
 
     @classmethod
-    def of(cls, taps: Array, spacing: float, positions: int) -> "Sweep":
+    def of(cls, taps: Array, spacing: float, positions: int) -> Sweep:
         """`taps` are the filter's weights."""
         step = len(taps) // 64 + 1  # speed: a smooth filter needs no finer grid
         taps = np.add.reduceat(taps, np.arange(0, len(taps), step))
@@ -84,7 +84,7 @@ class PeakLaw:
     @classmethod
     def fit(
         cls, every: Array, clean: Array, windows: float, sweep: Sweep, switching: bool
-    ) -> "PeakLaw":
+    ) -> PeakLaw:
         """`every` is windows x cosines x cosines. Those that are `clean` of changes overlap, and
         cover `windows` windows' rows.
 

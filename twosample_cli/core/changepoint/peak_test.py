@@ -24,7 +24,7 @@ class Noise:
     switching: bool
 
     @classmethod
-    def of(cls, scan: RankScan, first: int) -> "Noise":
+    def of(cls, scan: RankScan, first: int) -> Noise:
         """From the row `first` on."""
         window = len(scan.reference)
         starts = np.arange(first, len(scan.series) - window + 1, max(1, window // OVERLAP))

@@ -38,7 +38,7 @@ class Fit:
     terms: tuple[Term, ...] = ()
 
     @classmethod
-    def of(cls, values: Array, clock: Array, cycles: Array, noises: Noises, floor: float) -> "Fit":
+    def of(cls, values: Array, clock: Array, cycles: Array, noises: Noises, floor: float) -> Fit:
         """`floor` is the variance of a white noise that is taken to lie on the values."""
         line = (clock - clock[0]) / (clock[-1] - clock[0]) - 0.5
         columns = cosines(np.vstack([values, line**2, line, cycles]))
@@ -57,7 +57,7 @@ class Fit:
     def freedom(self) -> int:
         return max(self.length - len(self.columns) - len(self.terms) - 1, 1)
 
-    def plus(self, term: Term) -> "Fit":
+    def plus(self, term: Term) -> Fit:
         columns = np.vstack([self.columns, shape(term, self.length)])
         products = np.empty((len(self.products), len(columns), len(columns)))
         products[:, :-1, :-1] = self.products
@@ -65,7 +65,7 @@ class Fit:
         products[:, -1, -1] *= 1 + ROUNDING
         return Fit(self.noises, columns, products, (*self.terms, term))
 
-    def minus(self, index: int) -> "Fit":
+    def minus(self, index: int) -> Fit:
         kept = np.arange(len(self.columns) - 1)
         kept[len(self.columns) - len(self.terms) + index :] += 1
         terms = self.terms[:index] + self.terms[index + 1 :]
@@ -120,10 +120,10 @@ class Fit:
         return float(self._deviances[0, 0])
 
     @cached_property
-    def solution(self) -> "Solution":
+    def solution(self) -> Solution:
         return self.under(*self.background)
 
-    def under(self, noise: int, degree: int) -> "Solution":
+    def under(self, noise: int, degree: int) -> Solution:
         used = slice(3 - degree, None)
         inverse = np.linalg.inv(self.products[noise, used, used])
         sizes = inverse @ self.products[noise, used, 0]

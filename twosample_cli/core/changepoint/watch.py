@@ -63,11 +63,11 @@ class Watch:
             self.add([Move(kind, own, float(before), float(after), level=level)])
         return Model(column.cycles.periods, 1, found.degree, found.persistence)
 
-    def at(self, kept: Array) -> "Watch":
+    def at(self, kept: Array) -> Watch:
         rows = np.flatnonzero(kept)
         return replace(self, ticks=self.ticks[rows], rows=self._rows(rows))
 
-    def readings(self, values: Array) -> tuple["Watch", Array]:
+    def readings(self, values: Array) -> tuple[Watch, Array]:
         """The watch and values of what was measured: no repeats, and a counter's increments."""
         watch = self
         if (fresh := fresh_rows(values)) is not None:
@@ -79,7 +79,7 @@ class Watch:
             values = np.round(np.diff(values)[counting[1:]] / unit) * unit
         return watch, values
 
-    def outside_outages(self, values: Array) -> tuple["Watch", Array]:
+    def outside_outages(self, values: Array) -> tuple[Watch, Array]:
         """Adds the outages, and gives the watch and the values of the other rows."""
         found, live = find_outages(values, self.demand.part(OUTAGE))
         if live is None:

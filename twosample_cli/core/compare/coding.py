@@ -32,7 +32,7 @@ class Scale:
     by_level: Array | None = None  # otherwise each level's code; a level never seen comes last
 
     @classmethod
-    def of_numbers(cls, numbers: Array, count: int) -> "Scale":
+    def of_numbers(cls, numbers: Array, count: int) -> Scale:
         ordered = np.sort(numbers[~np.isnan(numbers)])
         ordered = ordered if len(ordered) else np.zeros(1)
         starts = np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1]))
@@ -49,7 +49,7 @@ class Scale:
         return cls(values, np.sort(2 * knots.searchsorted(spikes) + 2), knots)
 
     @classmethod
-    def of_levels(cls, cells: Array, levels: int) -> "Scale":
+    def of_levels(cls, cells: Array, levels: int) -> Scale:
         counts = np.bincount(cells[~np.isnan(cells)].astype(int), minlength=levels + 1)
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         ranks, rare = np.arange(len(order)), counts[order[OWN_CODES:]]
@@ -94,7 +94,7 @@ class Coding:
         rescale: Callable[[Array], Array],
         partial: bool = False,
         later: bool = False,
-    ) -> "Coding":
+    ) -> Coding:
         """`levels` counts each column's: 0 for numbers, whose rows `rescale` takes. Rows
         that come `later` may be rounded in ways that none of these is."""
         knots = int(np.clip(ALL_KNOTS // len(levels), FEWEST_KNOTS, MOST_KNOTS))

@@ -41,8 +41,8 @@ def _tally(views: list[tuple[CellView, Array]], codes: Array, of_row: Array, cou
     def fill(row: int) -> None:
         tables = [(view, view.tables[row], sums) for view, sums in views if row in view.tables]
         size = min(len(table) for _, table, _ in tables)
-        counts = np.bincount(of_row * size + codes[row], minlength=count * size)
-        counts = counts.reshape(count, size).astype(np.float32)
+        flat = np.bincount(of_row * size + codes[row], minlength=count * size)
+        counts = flat.reshape(count, size).astype(np.float32)
         for view, table, sums in tables:
             start = view.rows.searchsorted(row)
             sums[:, start : start + table.shape[1]] = counts @ table[:size]

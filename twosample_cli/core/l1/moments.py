@@ -16,7 +16,7 @@ class Moments:
     scatter: Array  # the sum of (z - mean)(z - mean)^T
 
     @classmethod
-    def of(cls, features: Array) -> "Moments":
+    def of(cls, features: Array) -> Moments:
         """From features x rows."""
         centred = features.astype(float)
         mean = centred.sum(axis=1) / centred.shape[1]
@@ -24,11 +24,11 @@ class Moments:
         return cls(centred.shape[1], mean, centred @ centred.T)
 
     @classmethod
-    def from_sums(cls, count: int, sums: Array, products: Array) -> "Moments":
+    def from_sums(cls, count: int, sums: Array, products: Array) -> Moments:
         mean = sums / count
         return cls(count, mean, products - sums[..., :, None] * mean[..., None, :])
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         """The pairwise update of Chan, Golub and LeVeque."""
         count, gap = self.count + other.count, other.mean - self.mean
         between = np.outer(gap, gap) * (self.count * other.count / count)

@@ -27,7 +27,7 @@ class Regions:
     cuts: Array
 
     @classmethod
-    def fit(cls, features: FeatureMap, rows: Array, design: Design) -> "Regions":
+    def fit(cls, features: FeatureMap, rows: Array, design: Design) -> Regions:
         values, contrast = features(rows), design.contrast()
         if not isinstance(features, Fourier):
             return cls(np.eye(len(values)), _best_cuts(values, contrast)[0])

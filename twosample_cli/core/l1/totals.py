@@ -22,7 +22,7 @@ class Totals:
     sums: Array = field(default_factory=lambda: np.zeros((1, 0)))  # the rows, then each feature
 
     @classmethod
-    def of(cls, features: Array, design: Design) -> "Totals":
+    def of(cls, features: Array, design: Design) -> Totals:
         """From features x rows."""
         parts = enumerate(np.split(features, [design.n], axis=1))
         moments = {sample: Moments.of(part) for sample, part in parts if part.size}
@@ -31,7 +31,7 @@ class Totals:
         counted = np.vstack([np.ones(len(design)), features])
         return cls(moments, *_by_cell(2 * design.units + design.labels, counted))
 
-    def __add__(self, other: "Totals") -> "Totals":
+    def __add__(self, other: Totals) -> Totals:
         moments = self.moments | other.moments
         moments |= {
             s: self.moments[s] + other.moments[s] for s in self.moments.keys() & other.moments

@@ -17,7 +17,7 @@ class Rhythm:
     shifts: dict[int, float]  # of the log of the rows, by slot
 
     @classmethod
-    def fit(cls, logs: Array, patterns: Array) -> tuple["Rhythm", Array]:
+    def fit(cls, logs: Array, patterns: Array) -> tuple[Rhythm, Array]:
         """`patterns` gives each batch's slot under each, the simplest first. Also returns the
         batches' own shifts, each as if it had been left out."""
         logs = logs - np.median(logs)

@@ -25,14 +25,14 @@ class Noise:
     floors: Array | float = 0.0  # of the batch effect's variance
 
     @classmethod
-    def of(cls, features: Array) -> "Noise":
+    def of(cls, features: Array) -> Noise:
         """From rows x features."""
         shares = (features.min(axis=0) >= 0) & (features.max(axis=0) <= 1)
         reaches = np.abs(features - features.mean(axis=0)).max(axis=0)
         variances = np.where(shares, 0.25, features.var(axis=0) + LEAST_VARIANCE)
         return cls(shares, variances, reaches * ~shares)
 
-    def with_count(self, floor: float) -> "Noise":
+    def with_count(self, floor: float) -> Noise:
         """With the log of a batch's rows, and its least variance. That is the same for all, or a
         batch that is far too small would excuse itself."""
         shares, variances, reaches = (np.append(own, 0) for own in astuple(self)[:3])
@@ -50,7 +50,7 @@ class Spread:
     largest: float
 
     @classmethod
-    def fit(cls, means: Array, sizes: Array, noise: Noise, real: bool) -> "Spread":
+    def fit(cls, means: Array, sizes: Array, noise: Noise, real: bool) -> Spread:
         """`means` is batches x features. Unless they are `real`, the batches are random parts.
 
         The batch effect is a moment estimate, as in a meta-analysis. Real batches cannot show an

@@ -35,7 +35,7 @@ class Yardstick:
     @classmethod
     def fit(
         cls, means: Array, sizes: Array, noise: Noise, blocks: Array, real: bool
-    ) -> tuple["Yardstick", Array]:
+    ) -> tuple[Yardstick, Array]:
         """Also the z-scores behind `ordinary`. Unless they are `real`, batches are random parts."""
         z = (_left_out if real else _halves)(means, sizes, noise)
         order = np.argsort(blocks, kind="stable")

@@ -30,7 +30,7 @@ class Limits:
     reach: Array
 
     @classmethod
-    def of(cls, rows: Array) -> "Limits":
+    def of(cls, rows: Array) -> Limits:
         rows = rows[:: -(-len(rows) // LIMIT_ROWS)]
         centre = np.median(rows, axis=0)
         deviations = np.sort(np.abs(rows - centre), axis=0)

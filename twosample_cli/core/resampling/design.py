@@ -23,7 +23,7 @@ class Design:
     crossing: float = 1.0  # the true variance of a difference, over what relabelling units shows
 
     @classmethod
-    def of_rows(cls, sizes: Sequence[int]) -> "Design":
+    def of_rows(cls, sizes: Sequence[int]) -> Design:
         return cls(np.repeat(np.arange(len(sizes)), sizes))
 
     def __len__(self) -> int:
@@ -38,7 +38,7 @@ class Design:
         """The rows of the first sample."""
         return int(self.sizes[0])
 
-    def take(self, index: Array) -> "Design":
+    def take(self, index: Array) -> Design:
         units = None if self.units is None else self.units[index]
         return replace(self, labels=self.labels[index], units=units)
 

@@ -32,7 +32,7 @@ class Budget:
     enumerate: bool = True  # whether every labelling is taken once, if there are no more
 
     @property
-    def brief(self) -> "Budget":
+    def brief(self) -> Budget:
         """For a p-value that is only shown beside the real one."""
         return replace(self, permutations=min(self.permutations, 199))
 
@@ -53,7 +53,7 @@ class Groups:
     @classmethod
     def of(
         cls, design: Design, rng: np.random.Generator | None = None, wanted: int = GROUPS_IN_SMALLER
-    ) -> "Groups":
+    ) -> Groups:
         """A group for each unit in each sample; with `rng`, a bounded number of random groups."""
         second, rng = design.labels != 0, None if design.lingering else rng
         if design.units is None and rng is None:

@@ -27,7 +27,7 @@ class GroupSums:
     observed: Array | None = None  # differences that stand in for these groups' own
 
     @classmethod
-    def of(cls, rows: Array, groups: Groups, features: Features) -> "GroupSums":
+    def of(cls, rows: Array, groups: Groups, features: Features) -> GroupSums:
         # Narrow integers are sorted by radix, in linear time.
         of_row = groups.of_row.astype(np.min_scalar_type(len(groups.sizes)))
         order = np.argsort(of_row, kind="stable")
@@ -48,13 +48,13 @@ class GroupSums:
         return cls.centred(groups, sums, typical)
 
     @classmethod
-    def centred(cls, groups: Groups, sums: Array, origin: Array) -> "GroupSums":
+    def centred(cls, groups: Groups, sums: Array, origin: Array) -> GroupSums:
         """From sums about any origin, which are overwritten."""
         excess = sums.sum(axis=0, dtype=float) / groups.sizes.sum()
         sums -= groups.sizes.astype(sums.dtype)[:, None] * excess.astype(sums.dtype)
         return cls(groups, sums, origin + excess)
 
-    def settled(self) -> "GroupSums":
+    def settled(self) -> GroupSums:
         """Ready for relabelling: without what lingering blocks have in common."""
         lingering = self.groups.lingering
         return replace(self, sums=discounted(self.sums, self.groups)) if lingering else self
@@ -80,7 +80,7 @@ class GroupSums:
 
     def as_independent(
         self, rows: Array, design: Design, features: Features, rng: np.random.Generator
-    ) -> "GroupSums":
+    ) -> GroupSums:
         """The same differences, beside the labellings of some rows taken one by one."""
         independent = Design(design.labels)
         some = independent.split(1, STAND_IN_ROWS, rng)[0]

@@ -24,7 +24,7 @@ class Labellings:
     weights: Array  # labellings x groups, the true one first
 
     @classmethod
-    def of(cls, design: Design, rng: np.random.Generator) -> "Labellings":
+    def of(cls, design: Design, rng: np.random.Generator) -> Labellings:
         """The rows of each sample are in random order."""
         kept, units = _grouped(design)
         groups = Groups.of(replace(design.take(kept), units=units))
@@ -34,13 +34,13 @@ class Labellings:
         return cls(kept[np.argsort(groups.of_row, kind="stable")], groups, weights)
 
     @classmethod
-    def of_single_rows(cls, count: int, rng: np.random.Generator) -> "Labellings":
+    def of_single_rows(cls, count: int, rng: np.random.Generator) -> Labellings:
         """Random halvings, blind to the labels; `under` then gives them a true one."""
         groups = Groups.of(Design.of_rows([count // 2, count - count // 2]))
         weights = np.vstack(list(groups.contrasts(Budget(LABELLINGS - 1, 1, rng, False))))
         return cls(np.arange(count), groups, weights)
 
-    def under(self, contrast: Array) -> "Labellings":
+    def under(self, contrast: Array) -> Labellings:
         return replace(self, weights=np.vstack([contrast, self.weights[1:]], dtype=np.float32))
 
     @property

@@ -44,7 +44,7 @@ class Pairs:
     scores: Array
 
     @classmethod
-    def of(cls, *parts: tuple[Any, Any, Any]) -> "Pairs":
+    def of(cls, *parts: tuple[Any, Any, Any]) -> Pairs:
         """The union of (targets, rows, scores) triples, each broadcast to one shape."""
         targets, rows, scores = (
             np.concatenate([array.ravel() for array in arrays])

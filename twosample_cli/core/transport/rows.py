@@ -36,7 +36,7 @@ class DistinctRows:
     index: Array  # of each original row in `points`
 
     @classmethod
-    def of(cls, rows: Array) -> "DistinctRows":
+    def of(cls, rows: Array) -> DistinctRows:
         order = np.argsort(rows[:, 0])
         new = np.ones(len(rows), bool)
         if not np.diff(rows[order, 0]).all():

@@ -32,7 +32,7 @@ class Cut:
     volumes: NDArray[Any] | None = None  # each one's rows for a whole period, if they are alike
 
     @classmethod
-    def by(cls, kind: str, keys: NDArray[Any]) -> "Cut":
+    def by(cls, kind: str, keys: NDArray[Any]) -> Cut:
         known, of_row = keys != NO_TIME, np.full(len(keys), -1)
         own, of_row[known] = np.unique(keys[known], return_inverse=True)
         return cls(kind, of_row, own, np.empty(0))
@@ -46,7 +46,7 @@ class Cut:
         order = np.argsort(self.of_row, kind="stable")
         return np.split(order, self.of_row[order].searchsorted(np.arange(len(self.keys))))[1:]
 
-    def counted(self, pool: Pool, covered: Any = 1) -> "Cut":
+    def counted(self, pool: Pool, covered: Any = 1) -> Cut:
         held = np.bincount(self.of_row + 1)[1:]
         return replace(self, volumes=held * pool.rows / len(pool.batch) / covered)
 

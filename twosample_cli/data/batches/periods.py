@@ -31,11 +31,11 @@ class Period:
     phases: NDArray[Any] = field(default_factory=lambda: QUANTILES, compare=False)
 
     @classmethod
-    def spanning(cls, seconds: float) -> "Period":
+    def spanning(cls, seconds: float) -> Period:
         """The shortest that holds so long a stretch."""
         return cls(next((name for name, length in SECONDS.items() if seconds < length), "month"))
 
-    def finer(self) -> list["Period"]:
+    def finer(self) -> list[Period]:
         return [Period(name) for name in reversed(SECONDS) if SECONDS[name] < SECONDS[self.name]]
 
     def keys(self, seconds: NDArray[Any]) -> NDArray[Any]:
@@ -58,7 +58,7 @@ class Period:
             return start
         return start + "T00:00:00" * ("T" not in start) + "Z" * zoned
 
-    def filled_as(self, seconds: NDArray[Any]) -> "Period":
+    def filled_as(self, seconds: NDArray[Any]) -> Period:
         keys = self.keys(seconds)
         seconds, keys = seconds[keys != NO_TIME], keys[keys != NO_TIME]
         phases = (seconds - self.start(keys)) / (self.start(keys + 1) - self.start(keys))

@@ -47,7 +47,7 @@ def find_amounts(values: Values, numerals: Numerals, insist: bool) -> Amounts | 
     numeric = np.pad(readable, (0, plain), constant_values=True)
     stray = np.pad(~readable & ~measures.missing, (0, plain))
     if stray.any():
-        marked = measures.bare[stray[: len(words)]].all() and units == 0
+        marked = bool(measures.bare[stray[: len(words)]].all() and units == 0)
         return _with_words(values, numeric, stray, insist or (marked and plain > MOST_CODES))
     return _with_units(values, measures, numeric, insist)
 

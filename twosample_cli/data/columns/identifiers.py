@@ -30,7 +30,8 @@ FEWEST_OWN_VALUES = 10  # in each sample, to tell another set of things from new
 NEARLY_ALL = 0.8
 
 AMOUNT_SHAPE = r"^-?\d+([.,]\d*[1-9]\d*( ?[^\d\s.,-]\S*)?| [^\d\s]\S*)$"
-ID_SHAPE = r"(?i)^(\{?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}\}?|[0-9a-f]{8,}|\S+@\S+\.\S+)$"
+ID_SHAPE = r"(?i)^(\{?[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}\}?|\S+@\S+\.\S+)$"
+HASH_SHAPE = r"(?i)^[0-9a-f]{8,}$"  # and some have a letter, as dates such as 20240131 do not
 
 
 def numeric_label(values: Values, indexed: bool) -> str | None:
@@ -66,7 +67,8 @@ def is_named_label(values: Values, indexed: bool) -> bool:
     if len(some) and matches(some, AMOUNT_SHAPE).mean() >= 0.5:
         return False
     shaped = len(some) > 0 and matches(some, ID_SHAPE).all()
-    return bool(indexed or is_id_name(values.name) or shaped) and are_many(values)
+    hashed = matches(some, HASH_SHAPE).all() and matches(some, "(?i)[a-f]").any()
+    return bool(indexed or is_id_name(values.name) or shaped or hashed) and are_many(values)
 
 
 def are_many(values: Values) -> bool:

@@ -33,7 +33,7 @@ class Tested:
     raw: NDArray[Any]  # the pool's rows x these columns
     ignored: tuple[IgnoredColumn, ...]
 
-    def without(self, unwanted: NDArray[Any], reason: str) -> "Tested":
+    def without(self, unwanted: NDArray[Any], reason: str) -> Tested:
         if not unwanted.any():
             return self
         coders = [self.coders[index] for index in np.flatnonzero(~unwanted)]
@@ -41,10 +41,10 @@ class Tested:
         ignored = self.ignored + tuple(IgnoredColumn(name, reason) for name in names)
         return Tested(tuple(coders), self.raw.T[~unwanted].T, ignored)
 
-    def rows(self, index: NDArray[Any]) -> "Tested":
+    def rows(self, index: NDArray[Any]) -> Tested:
         return replace(self, raw=self.raw.T.take(index, axis=1).T)
 
-    def varying(self) -> "Tested":
+    def varying(self) -> Tested:
         """Without the columns in which every row is the same. Missing is a value like any other."""
         same = (self.raw == self.raw[:1]).all(axis=0) | np.isnan(self.raw).all(axis=0)
         return self.without(same, CONSTANT)

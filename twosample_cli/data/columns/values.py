@@ -23,7 +23,7 @@ class Values:
     stored: tuple[Stored, ...]  # in each sample
     parsed: NDArray[Any] | None = None  # its numbers, once they have been taken out of its words
 
-    def with_numbers(self, numbers: NDArray[Any]) -> "Values":
+    def with_numbers(self, numbers: NDArray[Any]) -> Values:
         return replace(self, parsed=numbers)
 
     @property
@@ -46,14 +46,14 @@ class Values:
         return [i for i, tally in enumerate(tallies) if tally.missing[self.place] < tally.rows]
 
     @cached_property
-    def _words(self) -> tuple[NDArray[Any], "Words"]:
+    def _words(self) -> tuple[NDArray[Any], Words]:
         from twosample_cli.data.cells.words import concatenate, distinct
 
         batch = self.pool.batch
         return distinct(batch.words.get(self.place) or concatenate([(None, len(batch))]))
 
     @property
-    def words(self) -> "Words":
+    def words(self) -> Words:
         """The distinct ones."""
         return self._words[1]
 

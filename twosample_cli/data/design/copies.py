@@ -103,7 +103,8 @@ def _coincidence(rows: NDArray[Any]) -> float:
         finite = values[np.isfinite(values)]
         # The copies are among these ties too, so the grid of the values is a second opinion.
         grid = 5 * np.diff(finite).min() / np.ptp(finite) if len(finite) > FEWEST_DISTINCT else 1
-        chance *= min(counts @ (counts - 1) / max(1, counts.sum() * (counts.sum() - 1)), grid)
+        cells = int(counts.sum())
+        chance *= min(counts @ (counts - 1) / max(1, cells * (cells - 1)), grid)
         if chance < 1e-12:
             break
     return chance

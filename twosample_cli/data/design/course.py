@@ -25,7 +25,7 @@ class Course:
     by_time: bool  # whether the file's own order will not do
 
     @classmethod
-    def of(cls, held: Held, times: Times | None) -> "Course":
+    def of(cls, held: Held, times: Times | None) -> Course:
         axis = times.seconds if times else held.rows
         if (times or held.one_table) and _overlap(held, axis) > OVERLAP:
             order = np.argsort(axis + _tiebreak(held) * (axis == np.floor(axis)).all())

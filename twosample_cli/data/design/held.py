@@ -30,7 +30,7 @@ class Held:
     def __len__(self) -> int:
         return len(self.labels)
 
-    def take(self, index: NDArray[Any]) -> "Held":
+    def take(self, index: NDArray[Any]) -> Held:
         return replace(self, labels=self.labels[index], rows=self.rows[index], raw=self.raw[index])
 
     @cached_property

@@ -81,9 +81,7 @@ def _are_the_same(traits: NDArray[Any], labels: NDArray[Any]) -> bool:
     table = np.zeros((labels.max() + 1, kinds.max() + 1))
     np.add.at(table, (labels, kinds), 1)
     expected = np.outer(table.sum(axis=1), table.mean(axis=0)) * len(table) / len(traits)
-    freedom = max((len(table) - 1) * kinds.max(), 1)
-    root, variance = (
-        np.cbrt((np.square(table - expected) / expected).sum() / freedom),
-        2 / 9 / freedom,
-    )
+    freedom = max((len(table) - 1) * (table.shape[1] - 1), 1)
+    root = np.cbrt((np.square(table - expected) / expected).sum() / freedom)
+    variance = 2 / 9 / freedom
     return bool(root - 1 + variance < TOO_ALIKE * np.sqrt(variance))

@@ -25,7 +25,7 @@ TASKS_A_THREAD = 3  # speed: keeps the workers busy, and bounds the results that
 
 
 @contextmanager
-def connected(address: str, paths: Sequence[str] = ()) -> Iterator["Cluster"]:
+def connected(address: str, paths: Sequence[str] = ()) -> Iterator[Cluster]:
     """A cluster that has workers, all of which can run this package and see `paths`."""
     try:
         import dask

@@ -94,7 +94,7 @@ def _to_array(name: str, column: Any) -> tuple[Any, Any]:
         array = pa.array(column, from_pandas=True)
         if not isinstance(getattr(array.type, "value_type", array.type), pa.ExtensionType):
             return pa.field(name, array.type), array
-    except (pa.ArrowException, OverflowError, TypeError):
+    except pa.ArrowException, OverflowError, TypeError:
         pass
     # Mixed objects and intervals are read as their text would be in a file.
     array = pa.array(column.astype(object).map(str, na_action="ignore"), from_pandas=True)

@@ -69,7 +69,7 @@ class Block:
 def open_file(file: File, reading: Reading) -> Table:
     try:
         head = next(_blocks(file, reading.encoding, HEAD_CHARACTERS)).parse().schema
-    except (pa.ArrowException, StopIteration):
+    except pa.ArrowException, StopIteration:
         head = pa.schema([])
     copy, head = temporary(file.name), _without_times(head)
     schema, whole = _convert(file, reading.encoding, head, copy)
@@ -141,5 +141,5 @@ def _with_infinities(frame: Any) -> Any:
 def _is_object(line: str) -> bool:
     try:
         return isinstance(json.loads(line), dict)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return False

@@ -28,7 +28,7 @@ class Splitter:
     place: int  # in a batch
     stored: Stored
 
-    def split(self, batch: Batch) -> "Groups":
+    def split(self, batch: Batch) -> Groups:
         codes, labels = batch.levels(self.place)
         if self.stored in ("time", "zoned time"):
             labels = [show_moment(float(label), self.stored == "zoned time") for label in labels]
@@ -74,7 +74,7 @@ class Census:
         for label, own in groups.select(self._kept(groups.index)):
             self.held[label].add(own)
 
-    def merge(self, later: "Census") -> None:
+    def merge(self, later: Census) -> None:
         self._count(later.rows, later.empty, later.seen)
         for label in self._kept(later.held):
             self.held[label].merge(later.held[label])

@@ -50,7 +50,7 @@ class Reservoir:
         self.tally.add(batch)
         self._hold(batch)
 
-    def merge(self, later: "Reservoir") -> None:
+    def merge(self, later: Reservoir) -> None:
         for batch in later.head:
             self._lead(batch)
         self.tally.merge(later.tally)

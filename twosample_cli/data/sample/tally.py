@@ -35,7 +35,7 @@ class Tally:
             extremes[:, column] = lows[low], highs[high]
         self._widen(extremes, batch.rows[places])
 
-    def merge(self, later: "Tally") -> None:
+    def merge(self, later: Tally) -> None:
         self.rows += later.rows
         self.missing += later.missing
         self.infinite += later.infinite

@@ -31,7 +31,7 @@ class Keys:
     values: list[str | None]
 
     @classmethod
-    def of(cls, columns: Sequence[Judged]) -> "Keys":
+    def of(cls, columns: Sequence[Judged]) -> Keys:
         levels = [_levels(column.values) for column in columns]
         codes = np.zeros(len(levels[0][0]), int)
         for own, labels in levels:

@@ -61,7 +61,7 @@ def run(series: Series, settings: SeriesSettings, rng: np.random.Generator) -> F
     details: dict[str, object] = {
         "change_points": points,
         "background": (backgrounds := tuple(own for part in parts for own in part.backgrounds())),
-        "pictures": tuple(map(Part.picture, parts, outcomes)),
+        "pictures": tuple(map(Part.picture, parts, outcomes, strict=True)),
     }
     if not points:
         weighed = [(part, move) for part in parts for move in part.moves]

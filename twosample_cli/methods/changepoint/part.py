@@ -44,7 +44,7 @@ class Part:
     @classmethod
     def scanned(
         cls, series: Series, name: str | None, rows: slice, told: list[float], demand: Demand
-    ) -> "Part":
+    ) -> Part:
         raw = series.raw[rows]
         calendar = Calendar.of(None if series.times is None else series.times[rows], len(raw))
         lengths = [round(length / calendar.rows_a_tick, 6) for length in told]
@@ -53,7 +53,7 @@ class Part:
         return cls(series, name, rows, calendar, periods, demand, *found)
 
     @classmethod
-    def bare(cls, series: Series, name: str | None, rows: slice, demand: Demand) -> "Part":
+    def bare(cls, series: Series, name: str | None, rows: slice, demand: Demand) -> Part:
         """With no model of its background, for the paper's scan."""
         calendar = Calendar.of(None, rows.stop - rows.start)
         return cls(series, name, rows, calendar, Periods([], told=False), demand, [], [])

@@ -48,7 +48,7 @@ class Blame:
         overall: float,
         columns: int,
         alpha: float,
-    ) -> "Blame":
+    ) -> Blame:
         """`p_of` gives the family-wise p of some evidence, and `overall` is that of the samples."""
         margin, margin_strength, related = np.zeros((3, columns))
         clear: dict[int, list[Relation]] = {}

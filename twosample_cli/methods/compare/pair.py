@@ -36,7 +36,7 @@ class Fitted:
     @classmethod
     def of(
         cls, rows: Array, encoding: Encoding, kinds: Sequence[Any] = (), **others: bool
-    ) -> "Fitted":
+    ) -> Fitted:
         """`rows` are in random order. `kinds` are those of the views, unless all. `others`
         tell `Coding.fit` of the rows that are not among these."""
         rows = np.asfortranarray(rows)
@@ -80,7 +80,7 @@ class Pair:
         budget: Budget,
         exact: bool,
         every_row: bool,
-    ) -> "Pair":
+    ) -> Pair:
         if len(samples.names) > 2:
             codes = codes.compress(np.isin(samples.labels, places), axis=1)
         samples = samples.pair(*places)

@@ -41,7 +41,7 @@ class Outcome:
     def difference(self) -> tuple[Array, Array]:
         return self.by_units or difference(*self.moments)
 
-    def under(self, weighting: Weighting) -> "Outcome":
+    def under(self, weighting: Weighting) -> Outcome:
         plain = self.decision
         return replace(
             self, decision=weighting.applied(plain), weighted=weighting.parameters(plain)

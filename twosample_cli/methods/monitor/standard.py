@@ -46,7 +46,7 @@ class Standard:
     shown: Array  # some of its rows
 
     @classmethod
-    def of(cls, reference: Reference, rng: np.random.Generator) -> "Standard":
+    def of(cls, reference: Reference, rng: np.random.Generator) -> Standard:
         raw, cut, order = reference.raw, reference.cut, rng.permutation(len(reference.raw))
         of_row, real = cut.of_row.copy(), cut.kind != "none"
         if not real:

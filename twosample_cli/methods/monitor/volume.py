@@ -22,7 +22,7 @@ class Volume:
     logs: Array  # of the reference's batches, without the week's pattern
 
     @classmethod
-    def of(cls, cut: Cut) -> "Volume":
+    def of(cls, cut: Cut) -> Volume:
         if cut.volumes is None:
             return cls(cut, Rhythm(-1, {}), np.zeros(len(cut.keys)))
         logs = np.log(cut.volumes)

@@ -20,7 +20,7 @@ class Calendar:
     periods: dict[float, str]  # in ticks, with their names
 
     @classmethod
-    def of(cls, times: Array | None, rows: int) -> "Calendar":
+    def of(cls, times: Array | None, rows: int) -> Calendar:
         if times is None or times[0] == times[-1]:
             return cls(np.arange(rows), {})
         dated = times.dtype.kind == "M"

@@ -59,12 +59,12 @@ class Adjusted:
         stride = 1 + len(values) * (len(self._phases) - 1) // 100_000
         return float(self.at_usual_phase(values[::stride]).mean())
 
-    def less_cycle(self, more: Array) -> "Adjusted":
+    def less_cycle(self, more: Array) -> Adjusted:
         more = more - more.mean()
         cycles = replace(self.cycles, values=self.cycles.values + more)
         return replace(self, values=self.values - more, untamed=self.untamed - more, cycles=cycles)
 
-    def without_rows(self) -> "Adjusted":
+    def without_rows(self) -> Adjusted:
         """All that `in_units` needs."""
         cycles = replace(self.cycles, values=self._phases)
         return Adjusted(np.empty(0), np.empty(0), self.power, cycles)

@@ -41,7 +41,7 @@ class Noises:
     curved: Array  # whether it holds a smooth curve
     swings: Array  # the blocks over which a swing outweighs the noise on top of it; 0 if none
 
-    def for_blocks(self, rows: int) -> "Noises":
+    def for_blocks(self, rows: int) -> Noises:
         """With the cost of slow swings, when each value is the mean of so many rows."""
         slowness = np.log(np.maximum(self.swings * rows / USUAL_SWING, 1))
         return replace(self, costs=self.costs + np.minimum(2 * slowness, SLOWEST_COST))

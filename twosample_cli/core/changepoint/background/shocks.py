@@ -35,7 +35,7 @@ class Shocks:
     @classmethod
     def of(
         cls, residual: Array, places: list[int], ticks: Array, periods: Collection[float]
-    ) -> "Shocks":
+    ) -> Shocks:
         shocks, rho = whiten(residual)
         if rho > SMOOTH:
             shocks = whiten(shocks)[0]

@@ -35,7 +35,7 @@ class Spectrum:
     bands: tuple[Array, Array]  # frequencies, and the noise's power at each
 
     @classmethod
-    def of(cls, grid: Array) -> "Spectrum":
+    def of(cls, grid: Array) -> Spectrum:
         shocks, rho = whiten(grid)
         size = 2 ** int(np.ceil(np.log2(len(grid) * (1.5 if len(grid) < 2**16 else 1))))
         transform = np.fft.rfft(shocks, size)

@@ -133,7 +133,9 @@ class View:
         hopeless = self.demand.bar if hopeless is None else hopeless
         for kind, own in self._evidence(fit):
             evidence[kind] = np.minimum(evidence[kind], own)
-            surprises = np.reshape([*map(calibration.surprise, evidence.flat, tries.flat)], (2, -1))
+            surprises = np.reshape(
+                [*map(calibration.surprise, evidence.flat, tries.flat, strict=True)], (2, -1)
+            )
             if surprises.min() <= hopeless:
                 break
         return surprises

@@ -33,18 +33,18 @@ class Demand:
     # The shares of the searches so far whose signal wanders or has changed; see `crowded`.
     suspects: list[float] = field(default_factory=list)
 
-    def part(self, share: float) -> "Demand":
+    def part(self, share: float) -> Demand:
         return replace(self, share=self.share * share)
 
-    def among(self, count: float) -> "Demand":
+    def among(self, count: float) -> Demand:
         return replace(self, crowd=self.crowd * count)
 
-    def seldom_wandering(self, share: float) -> "Demand":
+    def seldom_wandering(self, share: float) -> Demand:
         """The same part of alpha under the fitted noise, but this share against any noise."""
         share = max(share, self.share)
         return replace(self, share=share, crowd=self.crowd * share / self.share)
 
-    def in_blocks(self, block: int) -> "Demand":
+    def in_blocks(self, block: int) -> Demand:
         recent = self.recent and self.recent // block + 1
         return replace(self, shortest=max(FEWEST_ROWS, self.shortest // block), recent=recent)
 

@@ -136,4 +136,4 @@ def chi2_evidence(chi2: Array, freedom: Array | int) -> Array:
 def runs_of(owners: Array) -> Iterator[slice]:
     """The stretches of equal values."""
     ends = [*(np.flatnonzero(np.diff(owners)) + 1), len(owners)]
-    return map(slice, [0, *ends[:-1]], ends)
+    return map(slice, [0, *ends[:-1]], ends, strict=True)

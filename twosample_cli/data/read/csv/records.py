@@ -70,7 +70,7 @@ class Records:
                     done = seen
                 else:
                     return
-            except (pa.ArrowException, OSError, UnicodeError):
+            except pa.ArrowException, OSError, UnicodeError:
                 continue
         yield from self._parse_slowly(done, skipped)
 
