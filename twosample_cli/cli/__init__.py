@@ -17,6 +17,7 @@ from twosample_cli.errors import TwosampleError
 from twosample_cli.registry import REGISTRY
 
 INTERRUPTED = 130
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # from malloc.h
 
 
 def _show_version(wanted: bool) -> None:
@@ -98,11 +99,12 @@ def _fail(message: str, status: int) -> int:
 
 
 def _keep_freed_memory() -> None:
-    """glibc hands each array back to the kernel, and faulting it in again takes a tenth of a run.
-    Whole batches must still go back. These are its M_MMAP_THRESHOLD and M_TRIM_THRESHOLD."""
+    """glibc hands each array back to the kernel, and faulting it in again takes a fifth of a run.
+    With one arena, what a reading thread frees serves the others, so the peak does not rise."""
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
-        libc.mallopt(-3, 3 << 20)
-        libc.mallopt(-1, 64 << 20)
+        libc.mallopt(M_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(M_TRIM_THRESHOLD, 64 << 20)
+        libc.mallopt(M_ARENA_MAX, 1)
 
 
 def _leave(statuses: list[int]) -> None:

@@ -21,21 +21,21 @@ def within_kinds(
     """Up to `most` of the `levels`, by column, each standardised among the rows that agree in the
     one or two columns that best predict it."""
     glance = np.linspace(0, len(raw) - 1, min(len(raw), GLANCED_ROWS)).astype(int)
-    some = np.nan_to_num(raw[glance], nan=-1)
     keys: dict[int, tuple[NDArray[Any], NDArray[Any]]] = {}
-    for place, column in enumerate(columns):
-        if len(keys) < MOST_KEYS and (column.levels or not (some[:20, place] % 1).any()):
-            values, codes = np.unique(some[:, place], return_inverse=True)
-            if 1 < len(values) <= (len(glance) / 3 if column.levels else MOST_VALUES):
-                keys[place] = values, codes
+    whole = ~(np.nan_to_num(raw[:20]) % 1).any(axis=0)
+    for place in np.flatnonzero(whole)[: 4 * MOST_KEYS].tolist():
+        values, codes = np.unique(np.nan_to_num(raw[glance, place], nan=-1), return_inverse=True)
+        most_values = len(glance) / 3 if columns[place].levels else MOST_VALUES
+        if len(keys) < MOST_KEYS and 1 < len(values) <= most_values:
+            keys[place] = values, codes
 
     def best(own: NDArray[Any], place: int, chosen: tuple[int, ...]) -> tuple[float, Any]:
-        base = keys[chosen[0]][1] if chosen else 0
+        base, kinds = (keys[chosen[0]][1], len(keys[chosen[0]][0])) if chosen else (0, 0)
         return min(
             (
                 (_left(own, base * len(values) + codes), (*chosen, key))
                 for key, (values, codes) in keys.items()
-                if key not in (place, *chosen) and np.max(base) * len(values) < len(glance)
+                if key not in (place, *chosen) and kinds * len(values) < len(glance)
             ),
             default=(1.0, ()),
         )

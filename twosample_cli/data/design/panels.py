@@ -19,7 +19,7 @@ from twosample_cli.data.sample.reservoir import spans_of
 FILLED = 0.5  # of the series x times that have a row
 ONCE = 0.9  # of the rows: those that are alone at their time in their series
 FEWEST_TIMES = 6  # in the typical series
-GLANCED_ROWS, TRIED_KEYS = 6_000, 2  # speed
+GLANCED_ROWS, TRIED_KEYS = 3_000, 2  # speed
 
 
 def panel_memory(held: Held, times: NDArray[Any], keys: Iterable[NDArray[Any]]) -> float:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from twosample_cli.data.design.held import Held
 
-GLANCED_ROWS, GLANCED_COLUMNS = 2_000, 64  # speed
+GLANCED_ROWS, GLANCED_COLUMNS = 2_000, 24  # speed
 FEWEST_SUBJECTS = 20  # with several rows, in each sample; fewer may be defaults or caps
 OWN_TIES = 5  # power: times as many ties within each sample as between them
 TOO_ALIKE = -2.6  # power: a z-score that other subjects' traits fall below once in 200

@@ -34,6 +34,8 @@ class Account:
 
 def account(sides: Sides, column: int, alpha: float) -> Account:
     cells, blame = sides.cells(column), sides.blame
+    if blame.margin_p[column] > alpha:  # its digits are then as they were, and slow to measure
+        cells = replace(cells, steps=cells.steps[:0])
     change = ColumnChange(
         cells.column.name, float(blame.p_adjusted[column]), NO_CHANGE, **cells.measures()
     )

@@ -45,18 +45,25 @@ class Places(RowView):
         numbers = look_up(self.scaled, codes, self.coding.ordered)
         return np.hstack([numbers, self.marks[1] == codes[self.marks[0]].T])
 
-    def bumps(self, points: Array) -> list[Array]:
+    def bumps(self, points: Array, some: Array | slice = np.s_[:]) -> list[Array]:
         # In units of the first bandwidth, so that single precision holds any scale of data.
-        squared = squared_distances(points, self.landmarks) / float(self.bandwidths[0]) ** 2
+        squared = squared_distances(points, self.landmarks[some]) / float(self.bandwidths[0]) ** 2
         squared = np.minimum(squared, 1e6, out=squared).astype(np.float32, copy=False)
         return [gaussian(squared, own) for own in self.bandwidths / self.bandwidths[0]]
 
-    def factors(self, codes: Array) -> tuple[Array, Array]:
+    def factors(self, codes: Array, some: Array | slice = np.s_[:]) -> tuple[Array, Array]:
         """Each bump is net of the wider one, so a cluster's spread shows apart from its size."""
-        bumps = self.bumps(self.points(codes))
+        bumps = self.bumps(self.points(codes), some)
         for depth in range(len(self.slopes), 0, -1):
-            bumps[depth] -= self.slopes[depth - 1] * bumps[depth - 1]
+            bumps[depth] -= self.slopes[depth - 1][some] * bumps[depth - 1]
         return (features := np.hstack(bumps)), features
+
+    def features(self, codes: Array, chosen: Array | None) -> Array:
+        if chosen is None:
+            return self.factors(codes)[0]
+        depths, landmarks = np.divmod(chosen, len(self.landmarks))
+        some, places = np.unique(landmarks, return_inverse=True)
+        return self.factors(codes, some)[0][:, depths * len(some) + places]
 
     def score(self, z: Array, squares: Array, spread: Array) -> Scores:
         scores = super().score(z, squares, spread)
