@@ -15,7 +15,7 @@ import pyarrow.parquet
 
 # An installed wheel starts sooner than a checkout among the tools of development.
 TWOSAMPLE = os.environ.get("TWOSAMPLE") or str(Path(sys.executable).with_name("twosample"))
-PATIENCE_SECONDS = 2  # a run is repeated, and the best time kept, until this much has passed
+PATIENCE_SECONDS = 8  # a run is repeated, and the best time kept, until this much has passed
 FLOOR = """
 import sys, typer, numpy, pyarrow.csv
 for path in sys.argv[1:]:

@@ -19,6 +19,7 @@ from twosample_cli.data.sample.reservoir import spans_of
 FILLED = 0.5  # of the series x times that have a row
 ONCE = 0.9  # of the rows: those that are alone at their time in their series
 FEWEST_TIMES = 6  # in the typical series
+MOST_CROSSED = 4  # memory: series x the levels of a further key, for each row
 GLANCED_ROWS, TRIED_KEYS = 3_000, 2  # speed
 
 
@@ -29,17 +30,21 @@ def panel_memory(held: Held, times: NDArray[Any], keys: Iterable[NDArray[Any]]) 
     lengths = np.array([own.max() + 1 for own in ticks])
     if not FEWEST_TIMES <= lengths.min() <= held.sizes.min() / 2:
         return 0
-    series = held.labels
+    series, lasting = held.labels, lengths  # each row's series, and each series' times
     for key in sorted(keys, key=lambda own: -own.max()):
-        if key.max() * lengths.min() * FILLED > len(held):
+        if (kinds := int(key.max()) + 1) * len(lasting) > MOST_CROSSED * len(held):
             continue
-        _, firsts, finer = np.unique(series * (key.max() + 1) + key, True, True)
-        if lengths[held.labels[firsts]].sum() * FILLED > len(held):
+        finer = series * kinds + key
+        seen = np.bincount(finer) > 0
+        own = lasting[np.flatnonzero(seen) // kinds]
+        if own.sum() * FILLED > len(held):
             continue
-        series, cells = finer, finer * lengths.max() + moments
-        order = np.argsort(cells)
-        if np.count_nonzero(np.diff(cells[order])) >= ONCE * len(held):
-            residuals = less_means(held.scores, series).take(order, axis=1)
+        series, lasting = (np.cumsum(seen) - 1)[finer], own
+        if lasting.sum() < ONCE * len(held):
+            continue
+        cells = (np.cumsum(lasting) - lasting)[series] + moments
+        if np.count_nonzero(np.bincount(cells)) >= ONCE * len(held):
+            residuals = less_means(held.scores, series).take(np.argsort(cells), axis=1)
             return measure(residuals) * len(held) / lengths.sum()
     return 0
 
