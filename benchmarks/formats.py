@@ -67,7 +67,8 @@ FORMATS = {
         ".de.csv",
         partial(save_csv, sep=";", decimal=",", date_format="%d.%m.%Y"),
         "pyarrow.csv as c",
-        "c.read_csv(path, None, c.ParseOptions(';'), c.ConvertOptions(decimal_point=','))",
+        "c.read_csv(path, parse_options=c.ParseOptions(delimiter=';'), "
+        "convert_options=c.ConvertOptions(decimal_point=','))",
     ),
     "CSV, gzipped": Format(".csv.gz", save_csv, *READ_CSV),
     "CSV, one on standard input": Format(".csv", save_csv, *READ_CSV),
