@@ -100,8 +100,8 @@ FORMATS = {
         ".xlsx",
         partial(pd.DataFrame.to_excel, index=False),
         "python_calamine",
-        "python_calamine.load_workbook(path, load_merged_cells=False)"
-        ".get_sheet_by_index(0).to_python()",
+        "python_calamine.load_workbook(path)"
+        ".get_sheet_by_index(0, load_merged_cells=False).to_python()",
     ),
     "npy records": Format(".npy", save_records, "numpy", "numpy.load(path)"),
 }

@@ -191,14 +191,6 @@ def large_table(folder, _):
     for test, runs in found.items():
         row(test, *runs, f"{json.loads(runs[-1].output)['p_value']:.2g}")
 
-    files = save_pair(folder, *gaussian_pair(10**7, 10**7, 10, 0.02), ".parquet")
-    scan = script(timing.BARE_SCAN, *files)
-    heading("10 million rows a sample", "command", "ours", "bare scan", "scans", "rows tested")
-    for test in "l1-me", "l1-scf":
-        ours = process(TWOSAMPLE, test, *files, "--json")
-        used = sum(sample["rows_used"] for sample in json.loads(ours.output)["samples"])
-        row(test, ours, scan, ours.seconds / scan.seconds, f"{used:,}")
-
 
 def main():
     arguments = parser_for(__doc__, 1).parse_args()
