@@ -54,8 +54,10 @@ def found_table(arguments):
         row(change, *repeat(arguments, detection, change).mean(axis=0))
 
 
-def hasc_scores(folder, index):
-    name, truth = list(json.loads((folder / "truth.json").read_text()).items())[index]
+def hasc_scores(folder, seed):
+    """Consecutive seeds take the series in turn."""
+    truths = list(json.loads((folder / "truth.json").read_text()).items())
+    name, truth = truths[seed % len(truths)]
     return f1_scores(truth, rows_found(next(folder.glob(f"{name}.*")), 250))
 
 
