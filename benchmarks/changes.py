@@ -213,7 +213,7 @@ def f1_scores(truth, found):
     return 2 * hits / (len(truth) + len(found)), hits / max(len(found), 1), hits / len(truth)
 
 
-PENALTIES = 5, 10, 20, 30, 50, 100
+PENALTIES = 1, 2, 3, 5, 10, 30
 
 
 def peers_trial(path):
