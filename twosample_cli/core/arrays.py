@@ -41,7 +41,7 @@ def count_below(knots: Array, values: Array) -> Array:
 
     below, padded = (
         cell(knots).searchsorted(np.arange(size + 1)).take(cell(values)),
-        np.append(knots, np.inf),
+        np.concatenate([knots, [np.inf]]),
     )
     below += padded.take(below) < values
     unsettled = np.flatnonzero(padded.take(below) < values)

@@ -35,7 +35,7 @@ class Noise:
     def with_count(self, floor: float) -> Noise:
         """With the log of a batch's rows, and its least variance. That is the same for all, or a
         batch that is far too small would excuse itself."""
-        shares, variances, reaches = (np.append(own, 0) for own in astuple(self)[:3])
+        shares, variances, reaches = (np.concatenate([own, [0]]) for own in astuple(self)[:3])
         return Noise(shares > 0, variances, reaches, np.append(0 * self.variances, floor))
 
 
