@@ -33,7 +33,8 @@ def svg_texts(content):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_a_hundred_columns_fit_eighty_characters(twosample, inputs, command):
     names = [f"a_rather_long_measurement_{i}" for i in range(100)]
-    lines = twosample(command, *inputs(command, names), "--permutations", 39).out.splitlines()
+    few = ("--permutations", 39) * (command != "changepoint")
+    lines = twosample(command, *inputs(command, names), *few).out.splitlines()
     assert re.match("The samples differ|The series changed|Broken", lines[0])
     assert max(map(len, lines)) <= 80
     assert len(lines) <= 70
